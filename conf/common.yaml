@@ -1,0 +1,36 @@
+# What all entry points share.
+
+seed: 0
+false_alarm_rate: 0.05 # the share of in-distribution nodes that may be flagged
+data_dir: ${first:${oc.env:GRAPHOOD_DATA,null},${cache_dir:}}
+output_dir: null # null is a new folder under outputs/, or under multirun/ for a sweep
+checkpoint: null # a model.ckpt to use in place of training
+isolated_nodes: keep # their energy, when it is propagated; the benchmark's data sets say shrink
+
+preprocess:
+  _target_: graphood.data.preprocess.Preprocess
+  normalize: ${pick:${entry},{train:true,adapt:false}}
+  undirected: ${pick:${entry},{train:true,adapt:false}}
+
+split:
+  _target_: graphood.data.split.Splitter
+  train: 0.1
+  validation: 0.1
+  calibration: 0.5 # of the validation nodes
+  public: true # use the data set's own split, if it has one
+
+hydra:
+  output_subdir: null # the run writes its own, resolved config
+  run:
+    dir: ${first:${output_dir},outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}}
+  sweep:
+    dir: ${first:${output_dir},multirun/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}}
+  help:
+    template: |
+      usage: graphood ${entry} [-m] [group=choice ...] [key=value ...]
+
+      -m runs every combination of comma-separated values. --config-dir adds your own YAML files.
+
+      $APP_CONFIG_GROUPS
+
+      $CONFIG

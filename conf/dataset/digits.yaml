@@ -1,0 +1,2 @@
+_target_: graphood.data.sources.digits.Digits
+neighbours: 10

@@ -1,0 +1,2 @@
+# @package generator
+standardize: false

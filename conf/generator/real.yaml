@@ -1,0 +1,2 @@
+_target_: graphood.nn.generator.Real
+_partial_: true

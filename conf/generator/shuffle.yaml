@@ -1,0 +1,2 @@
+_target_: graphood.nn.generator.Shuffle
+_partial_: true

@@ -1,0 +1,2 @@
+_target_: graphood.data.shifts.domain.DomainShift
+_needs_: {dataset.targets: several graphs}

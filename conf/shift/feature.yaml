@@ -1,0 +1,2 @@
+_target_: graphood.data.shifts.feature.FeatureShift
+fraction: 1.0 # the share of nodes to change

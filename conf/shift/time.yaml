@@ -1,0 +1,2 @@
+_target_: graphood.data.shifts.time.TimeShift
+_needs_: {dataset.periods: a time for each node}

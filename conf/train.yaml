@@ -1,0 +1,17 @@
+defaults:
+  - common
+  - _self_
+  - dataset: digits
+  - shift: ${pick:${dataset},{twitch:domain,arxiv:time},structure}
+  - backbone: gcn
+  - generator: ldm
+  - method: gold
+  - trainer: auto
+  - logger: wandb
+  - experiment: null
+  - optional experiment/by_generator: ${experiment}_${generator} # generators differ in their keys
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+_target_: graphood.run.train.Training
+entry: train

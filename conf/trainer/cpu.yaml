@@ -1,0 +1,2 @@
+_target_: graphood.run.trainer.Hardware
+accelerator: cpu

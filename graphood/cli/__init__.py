@@ -1,0 +1,51 @@
+"""The `graphood` command, and the entry points of the scripts."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+from graphood.errors import GraphoodError, complain
+
+USAGE = """usage: graphood COMMAND [key=value ...]
+
+  train      train a model, and measure how well it finds shifted nodes
+  dashboard  build the Weights & Biases dashboard
+
+`graphood COMMAND --help` lists a command's options."""
+
+
+def main() -> NoReturn:
+    command, *arguments = sys.argv[1:] or ["--help"]
+    sys.exit(execute(command, arguments))
+
+
+def train() -> NoReturn:
+    sys.exit(execute("train", sys.argv[1:]))
+
+
+def execute(command: str, arguments: Sequence[str]) -> int:
+    """Returns the exit status."""
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")  # the libraries' own; `python -W default` shows them
+    try:
+        match command:
+            case "train":
+                from graphood.config.launch import launch
+
+                return launch(command, arguments)
+            case "dashboard":
+                from graphood.cli.dashboard import dashboard
+
+                dashboard(arguments)
+            case "-h" | "--help":
+                print(USAGE)
+            case _:
+                raise GraphoodError(f"{command} is not a command; `graphood --help` lists them")
+    except GraphoodError as error:
+        complain(error)
+        return 1
+    except KeyboardInterrupt:
+        complain("interrupted")
+        return 130
+    return 0

@@ -1,0 +1,1 @@
+"""Config in, checked plain objects out. The only package that knows Hydra."""

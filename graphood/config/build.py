@@ -1,0 +1,55 @@
+"""From a composed config to a job."""
+
+import inspect
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+from hydra.utils import get_object
+from omegaconf import DictConfig, OmegaConf
+
+from graphood.config.check import check
+from graphood.errors import GraphoodError
+
+
+def build_job(config: DictConfig, hydra: Any, output_dir: Path | str, sweep: str | None = None) -> Any:
+    """`hydra` is Hydra's own node of the config."""
+    choices = {group: name for group, name in hydra.runtime.choices.items() if name and "/" not in group}
+    overrides = {
+        override.key_or_group: str(override.value())
+        for override in OverridesParser.create().parse_overrides(list(hydra.overrides.task))
+    }
+    resolved: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    resolved["output_dir"] = str(output_dir)
+    checked = check(resolved, str(config), choices, overrides)
+    if checked["checkpoint"] and not checked["checkpoint"].is_file():
+        raise GraphoodError(f"checkpoint={checked['checkpoint']} is not a file")
+
+    from graphood.run.job import Description  # the heavy imports start here
+
+    return _build({**checked, "description": Description(resolved, choices, overrides, sweep)})
+
+
+def _build(node: Any) -> Any:
+    """As `hydra.utils.instantiate`, but a partial builds its parts anew at each call, after the seed is set."""
+    if not (isinstance(node, dict) and "_target_" in node):
+        return node
+    try:
+        target: Callable[..., Any] = get_object(node["_target_"])
+    except (ImportError, ValueError, HydraException) as error:
+        raise GraphoodError(
+            f"_target_={node['_target_']} cannot be imported: {error.__cause__ or error}"
+        ) from error
+    make = partial(_call, target, {key: value for key, value in node.items() if not key.startswith("_")})
+    return make if node.get("_partial_") else make()
+
+
+def _call(target: Callable[..., Any], options: dict[str, Any], *given: Any) -> Any:
+    try:
+        inspect.signature(target).bind(*given, **options)
+    except TypeError as error:
+        raise GraphoodError(f"the options do not fit {target.__name__}: {error}") from error
+    return target(*given, **{key: _build(value) for key, value in options.items()})

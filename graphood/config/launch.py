@@ -1,0 +1,98 @@
+"""Running a command line through Hydra: one job, or a sweep."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.types import RunMode
+from omegaconf import DictConfig, open_dict
+from omegaconf.errors import OmegaConfBaseException
+
+from graphood.config import resolvers
+from graphood.config.build import build_job
+from graphood.errors import GraphoodError, complain
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# Inside the package once installed, and beside it in a checkout.
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+PATH_KEYS = ("checkpoint", "data_dir", "output_dir")
+
+
+class JobFailed(Exception):
+    """The job has already said why. Hydra raises this once a sweep's other jobs are done."""
+
+
+def launch(entry: str, arguments: Sequence[str]) -> int:
+    """Returns the exit status."""
+    resolvers.register()
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors, and does not print them
+    sys.argv = [sys.argv[0], *map(_quoted, arguments)]
+    try:
+        hydra.main(str(CONF), entry, version_base="1.3")(_run_job)()
+    except JobFailed:
+        return 1
+    except (HydraException, OmegaConfBaseException, OSError) as error:
+        complain(_explain(error, arguments))
+        return 1
+    return 0
+
+
+def compose_job(entry: str, overrides: Sequence[str], output_dir: Path) -> Any:
+    """The job that a command line would run, not yet started."""
+    resolvers.register()
+    with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+        config = hydra.compose(entry, [*map(_quoted, overrides)], return_hydra_config=True)
+    HydraConfig.instance().set_config(config)
+    with open_dict(config):
+        del config["hydra"]
+    return build_job(config, HydraConfig.get(), output_dir)
+
+
+def _run_job(config: DictConfig) -> None:
+    context = HydraConfig.get()
+    folder, sweep, label = Path(context.runtime.output_dir), None, ""
+    if context.mode == RunMode.MULTIRUN:
+        sweep, label = "/".join(folder.parent.parts[-2:]), f"job {context.job.num}: "
+        print(f"\n{label}{' '.join(context.overrides.task)}", flush=True)
+    try:
+        build_job(config, context, folder, sweep).run()
+    except (GraphoodError, OmegaConfBaseException, OSError, MemoryError) as error:
+        complain(label + _explain(error, context.overrides.task))
+        with suppress(OSError):
+            folder.rmdir()  # Hydra made it; it goes only if it is empty
+        raise JobFailed from error
+
+
+def _quoted(argument: str) -> str:
+    """Hydra's grammar refuses accents, brackets and `=` outside quotes, and reads `007` as a number."""
+    key, equals, value = argument.partition("=")
+    if not equals or argument.startswith("-"):
+        return argument
+    with suppress(OverrideParseException):
+        override = OverridesParser.create().parse_override(argument)
+        if key not in PATH_KEYS or override.is_sweep_override() or isinstance(override.value(), str | None):
+            return argument
+    return "{}='{}'".format(key, value.replace("'", r"\'")) if key in PATH_KEYS else argument
+
+
+def _explain(error: BaseException, arguments: Sequence[str]) -> str:
+    """Hydra's messages run over many lines, and leave out the value."""
+    message = str(error).strip() or type(error).__name__
+    if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
+        return f"{error.missing_cfg_file.replace('/', '=')} is not one of {', '.join(error.options)}"
+    if isinstance(error, OverrideParseException):
+        return f"{error.override} is not of the form key=value, or its value needs quotes"
+    if unknown := re.match(r"Could not override '(.+?)'", message):
+        given = next(
+            (argument for argument in arguments if argument.startswith(f"{unknown[1]}=")), unknown[1]
+        )
+        return f"{given} is not an option here; --help lists them"
+    return message if isinstance(error, GraphoodError) else message.splitlines()[0]

@@ -1,0 +1,1 @@
+"""Data sets, shifts, splits and batches."""

@@ -1,0 +1,74 @@
+"""Fetching a data set's files on first use."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from zipfile import BadZipFile
+
+import pooch
+
+from graphood.data.dataset import Dataset
+from graphood.errors import GraphoodError
+
+
+class Size(NamedTuple):
+    nodes: int
+    edges: int
+    classes: int
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Size":
+        graph = dataset.sources[0].graph
+        return cls(graph.num_nodes, len(graph.edges), len(dataset.class_names))
+
+
+def read_or_download(
+    read: Callable[[Path], Dataset],
+    folder: Path,
+    files: Sequence[str],
+    url: str,
+    size: Sequence[int] | None,
+) -> Dataset:
+    """`read(folder)`. Missing files come from `url`: a folder's address, or a zip file's.
+
+    A download is read and its size checked in a scratch folder, so only whole, right files get their names.
+    """
+    missing = [name for name in files if not (folder / name).is_file()]
+    if not missing:
+        return read(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder, prefix=".download-") as scratch:
+            fetched = _fetch(url, files, Path(scratch))
+            dataset = read(fetched)
+            if size is not None and Size.of(dataset) != Size(*size):
+                raise GraphoodError(f"expected {Size(*size)} and got {Size.of(dataset)}")
+            for name in missing:
+                (fetched / name).replace(folder / name)
+    except (OSError, ValueError, BadZipFile, GraphoodError) as error:
+        raise GraphoodError(
+            f"cannot download {url} ({_brief(error)}); get {', '.join(missing)} from there and put them in {folder}"
+        ) from error
+    return dataset
+
+
+def _fetch(url: str, files: Sequence[str], scratch: Path) -> Path:
+    """Returns the folder in `scratch` that holds the files."""
+    pooch.get_logger().setLevel("WARNING")
+    print(f"downloading {url}", file=sys.stderr)
+    downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=1 << 16, timeout=30)
+    if url.endswith(".zip"):
+        members = pooch.retrieve(url, None, "archive.zip", scratch, pooch.Unzip(), downloader)
+        return next((Path(member).parent for member in members if Path(member).name == files[0]), scratch)
+    for name in files:
+        pooch.retrieve(f"{url.rstrip('/')}/{name}", None, name, scratch, downloader=downloader)
+    return scratch
+
+
+def _brief(error: BaseException) -> str:
+    """The innermost cause: `requests` wraps "Connection refused" in a paragraph."""
+    while not isinstance(error, GraphoodError) and (cause := error.__cause__ or error.__context__):
+        error = cause
+    return str(error)

@@ -1,0 +1,38 @@
+"""What is done to every graph before a model sees it. A saved model carries its own."""
+
+from dataclasses import replace
+
+from graphood.data.dataset import Dataset
+from graphood.graph import Features, Graph
+from graphood.nn.part import Part
+from graphood.sparse import SparseMatrix
+
+
+class Preprocess(Part, kind="preprocess"):
+    """`normalize` scales each node's features to an absolute sum of 1. `undirected` adds reverse edges."""
+
+    def __init__(self, normalize: bool, undirected: bool) -> None:
+        super().__init__()
+        self.normalize, self.undirected = normalize, undirected
+
+    def forward(self, graph: Graph) -> Graph:
+        return replace(
+            graph,
+            x=_normalize_rows(graph.x) if self.normalize else graph.x,
+            edges=graph.edges.undirected() if self.undirected else graph.edges,
+        )
+
+    def dataset(self, dataset: Dataset) -> Dataset:
+        groups = (dataset.sources, dataset.validation, dataset.targets)
+        sources, validation, targets = (
+            tuple(nodes.on(self(nodes.graph)) for nodes in group) for group in groups
+        )
+        return replace(dataset, sources=sources, validation=validation, targets=targets)
+
+
+def _normalize_rows(x: Features) -> Features:
+    size = (
+        SparseMatrix(x.pattern, x.values.abs()).row_sums() if isinstance(x, SparseMatrix) else x.abs().sum(1)
+    )
+    scale = 1 / size.masked_fill(size == 0, 1)
+    return x.scale_rows(scale) if isinstance(x, SparseMatrix) else x * scale[:, None]

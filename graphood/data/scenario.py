@@ -1,0 +1,90 @@
+"""A data set under a shift, in two parts: what fitting may see, and what it may not."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from graphood.data.dataset import Dataset, Nodes
+from graphood.data.split import Split, Splitter
+
+
+def stream(seed: int, purpose: str) -> np.random.Generator:
+    """Random numbers for one purpose, which no other draw can disturb."""
+    return np.random.default_rng([seed, zlib.crc32(purpose.encode())])
+
+
+@dataclass(frozen=True, eq=False)
+class Development:
+    """All that a method gets. Each tuple has one entry a graph. Calibration nodes choose nothing."""
+
+    train: tuple[Nodes, ...]
+    validation: tuple[Nodes, ...]
+    calibration: tuple[Nodes, ...]
+    exposure: tuple[Nodes, ...]
+    class_names: tuple[str, ...]
+    metric: str
+
+    @property
+    def num_features(self) -> int:
+        return self.train[0].graph.num_features
+
+    def to(self, device: torch.device) -> "Development":
+        groups = (self.train, self.validation, self.calibration, self.exposure)
+        train, validation, calibration, exposure = (tuple(n.to(device) for n in group) for group in groups)
+        return Development(train, validation, calibration, exposure, self.class_names, self.metric)
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """Shifted nodes, on one graph or several, and the in-distribution nodes to tell them from."""
+
+    outliers: tuple[Nodes, ...]
+    inliers: tuple[Nodes, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Test:
+    """The sources' held-out nodes, and the named targets."""
+
+    held_out: tuple[Nodes, ...]
+    targets: dict[str, Target]
+
+    def without(self, known: Callable[[Nodes], Tensor]) -> "Test":
+        """Leave out in-distribution nodes that a model from another run was trained on."""
+
+        def unseen(group: tuple[Nodes, ...]) -> tuple[Nodes, ...]:
+            return tuple(nodes[~known(nodes)] for nodes in group)
+
+        targets = {
+            name: Target(target.outliers, unseen(target.inliers)) for name, target in self.targets.items()
+        }
+        return Test(unseen(self.held_out), targets)
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    development: Development
+    test: Test
+
+    @classmethod
+    def of(
+        cls, dataset: Dataset, split: Split, targets: dict[str, Target], exposure: Sequence[Nodes]
+    ) -> "Scenario":
+        development = Development(
+            split.train,
+            split.validation,
+            split.calibration,
+            tuple(nodes.without_labels() for nodes in exposure if len(nodes)),
+            dataset.class_names,
+            dataset.metric,
+        )
+        return cls(development, Test(split.test, targets))
+
+
+class Shift(Protocol):
+    def __call__(self, dataset: Dataset, splitter: Splitter, seed: int) -> Scenario: ...

@@ -1,0 +1,1 @@
+"""A shift turns a data set into a scenario."""

@@ -1,0 +1,17 @@
+"""Other graphs of the same kind."""
+
+from graphood.data.dataset import Dataset
+from graphood.data.scenario import Scenario, Target, stream
+from graphood.data.split import Splitter
+from graphood.errors import GraphoodError
+
+
+class DomainShift:
+    """Train on the data set's sources and test on its targets. Its validation graphs are the exposure."""
+
+    def __call__(self, dataset: Dataset, splitter: Splitter, seed: int) -> Scenario:
+        if not dataset.targets:
+            raise GraphoodError("shift=domain needs a data set of several graphs")
+        split = splitter.by_node(dataset.sources, {}, stream(seed, "split"))
+        targets = {nodes.graph.name: Target((nodes,), split.test) for nodes in dataset.targets}
+        return Scenario.of(dataset, split, targets, dataset.validation)

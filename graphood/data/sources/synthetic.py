@@ -1,0 +1,53 @@
+"""A random graph of any size, whose edges and features both tell the classes apart."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from graphood.data.dataset import Dataset
+from graphood.errors import GraphoodError
+from graphood.graph import Edges, Graph
+from graphood.options import Count, Positive, Probability, Several, Weight
+
+
+@dataclass
+class Synthetic:
+    """A node's features are its class's centre, of length `separation`, plus unit Gaussian noise.
+
+    A share `homophily` of the edges is drawn within a class, and the rest anywhere.
+    """
+
+    num_nodes: Several
+    degree: Weight
+    num_features: Count
+    num_classes: Several
+    homophily: Probability
+    separation: Positive
+
+    def __post_init__(self) -> None:
+        if self.num_classes > self.num_nodes:
+            raise GraphoodError(
+                f"dataset.num_classes={self.num_classes} is above dataset.num_nodes={self.num_nodes}"
+            )
+        if self.degree >= self.num_nodes:
+            raise GraphoodError(
+                f"dataset.degree={self.degree} is not below dataset.num_nodes={self.num_nodes}"
+            )
+
+    def load(self, data_dir: Path, rng: np.random.Generator) -> Dataset:
+        y = rng.permutation(self.num_nodes) % self.num_classes
+        centres = rng.standard_normal((self.num_classes, self.num_features), dtype=np.float32)
+        centres *= self.separation / np.linalg.norm(centres, axis=1, keepdims=True)
+        x = rng.standard_normal((self.num_nodes, self.num_features), dtype=np.float32)
+        x += centres[y]
+        return Dataset.of(Graph(torch.from_numpy(x), self._edges(y, rng), "synthetic"), y)
+
+    def _edges(self, y: np.ndarray, rng: np.random.Generator) -> Edges:
+        source, anywhere = rng.integers(self.num_nodes, size=(2, round(self.num_nodes * self.degree / 2)))
+        by_class, sizes = y.argsort(kind="stable"), np.bincount(y)
+        label = y[source]
+        classmate = by_class[(sizes.cumsum() - sizes)[label] + rng.integers(sizes[label])]
+        target = np.where(rng.random(len(source)) < self.homophily, classmate, anywhere)
+        return Edges(torch.from_numpy(np.stack([source, target])), self.num_nodes).undirected()

@@ -1,0 +1,1 @@
+"""Detectors. A higher score always means more out-of-distribution."""

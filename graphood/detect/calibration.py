@@ -1,0 +1,41 @@
+"""From scores to p-values and flags."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from graphood.nn.part import Part
+
+
+class Calibration(Part, kind="rank"):
+    """p = (1 + the number of calibration nodes that score at least as high) / (1 + their number).
+
+    An in-distribution node is as likely to take any rank among them, so p <= r has chance at most r.
+    """
+
+    scores: Tensor
+
+    def __init__(self, false_alarm_rate: float) -> None:
+        super().__init__()
+        self.false_alarm_rate = false_alarm_rate
+        self.register_buffer("scores", torch.empty(0))
+
+    def fit(self, scores: Tensor) -> None:
+        self.scores = scores.sort().values
+
+    def p_values(self, scores: Tensor) -> Tensor:
+        at_least = len(self.scores) - torch.searchsorted(self.scores, scores.contiguous())
+        return (1 + at_least).cpu().double() / (1 + len(self.scores))
+
+    def flags(self, p_values: Tensor) -> Tensor:
+        return p_values <= self.false_alarm_rate
+
+    def notes(self) -> list[str]:
+        needed = math.ceil(1 / self.false_alarm_rate) - 1
+        if len(self.scores) >= needed:
+            return []
+        return [
+            f"no node can be flagged: false_alarm_rate={self.false_alarm_rate} needs {needed} calibration nodes"
+            f" and there are {len(self.scores)}; label more nodes, or raise the rate or split.validation"
+        ]

@@ -1,0 +1,26 @@
+"""The error that users are meant to read."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class GraphoodError(Exception):
+    """Bad input or a failed run. The commands print its message as one line, with no traceback."""
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Blame `path` for whatever goes wrong: a parser can raise nearly anything on a damaged file."""
+    try:
+        yield
+    except (GraphoodError, MemoryError):
+        raise
+    except Exception as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error) or type(error).__name__
+        raise GraphoodError(f"cannot read {path}: {cause}") from error
+
+
+def complain(message: object) -> None:
+    print("error:", *str(message).splitlines(), file=sys.stderr)

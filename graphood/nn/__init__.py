@@ -1,0 +1,1 @@
+"""Backbones, generators and the other networks."""

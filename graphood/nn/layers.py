@@ -1,0 +1,105 @@
+"""Message-passing layers on a graph's cached operators. Each is tested equal to PyG's.
+
+Every layer is a linear map followed by `propagate`. So the features may be sparse, and a caller that
+already has `x @ weight` can start from there.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from graphood.errors import GraphoodError
+from graphood.graph import Edges, Features
+from graphood.sparse import SparseMatrix
+
+
+def _glorot(rows: int, columns: int) -> Tensor:
+    return nn.init.xavier_uniform_(torch.empty(rows, columns))
+
+
+def _fan_in(rows: int, columns: int) -> Tensor:
+    """As `nn.Linear` starts its weight."""
+    return torch.empty(rows, columns).uniform_(-(rows**-0.5), rows**-0.5)
+
+
+class Layer(nn.Module):
+    def __init__(self, weight: Tensor, width: int) -> None:
+        super().__init__()
+        self.width = width
+        self.weight = nn.Parameter(weight)
+        self.bias = nn.Parameter(torch.zeros(width))
+
+    def forward(self, x: Features, edges: Edges) -> Tensor:
+        return self.propagate(x @ self.weight, edges) + self.bias
+
+    def propagate(self, z: Tensor, edges: Edges) -> Tensor:
+        """From z = x @ weight to the layer's output, less its bias: N x width."""
+        raise NotImplementedError
+
+
+class GCNLayer(Layer):
+    """S X W, with S the GCN operator (Kipf and Welling, 2017)."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__(_glorot(inputs, width), width)
+
+    def propagate(self, z: Tensor, edges: Edges) -> Tensor:
+        return edges.symmetric() @ z
+
+
+class MixHopLayer(Layer):
+    """S^k X W_k for k = 0..hops, side by side or summed (Abu-El-Haija et al., 2019)."""
+
+    def __init__(self, inputs: int, width: int, hops: int, concat: bool) -> None:
+        super().__init__(_fan_in(inputs, width * (hops + 1)), width * (hops + 1) if concat else width)
+        self.hops, self.concat = hops, concat
+
+    def propagate(self, z: Tensor, edges: Edges) -> Tensor:
+        operator = edges.symmetric()
+        powers = list(z.chunk(self.hops + 1, dim=1))
+        for hop in range(1, self.hops + 1):
+            powers[hop:] = [operator @ power for power in powers[hop:]]
+        return torch.cat(powers, dim=1) if self.concat else torch.stack(powers).sum(0)
+
+
+class GATLayer(Layer):
+    """Attention by LeakyReLU(a . z_j + b . z_i) over a node and its neighbours (Velickovic et al., 2018)."""
+
+    def __init__(self, inputs: int, width: int, heads: int) -> None:
+        super().__init__(_glorot(inputs, width), width)
+        self.heads = heads
+        self.sender = nn.Parameter(_glorot(heads, _head_width(width, heads)))
+        self.receiver = nn.Parameter(_glorot(heads, _head_width(width, heads)))
+
+    def propagate(self, z: Tensor, edges: Edges) -> Tensor:
+        links = edges.per_head(self.heads, True)
+        z = _split_heads(z, self.heads)
+        sent, received = (z @ torch.stack([self.sender, self.receiver], dim=2)).flatten(0, 1).unbind(1)
+        scores = sent.index_select(0, links.pattern.col) + received.index_select(0, links.pattern.row)
+        return _attend(links, F.leaky_relu(scores, 0.2), z)
+
+
+def _head_width(width: int, heads: int) -> int:
+    if width % heads:
+        raise GraphoodError(f"backbone.hidden={width} is not a multiple of backbone.heads={heads}")
+    return width // heads
+
+
+def _split_heads(z: Tensor, heads: int) -> Tensor:
+    """N x (heads * d) to heads x N x d."""
+    return z.unflatten(1, (heads, -1)).transpose(0, 1).contiguous()
+
+
+def _attend(links: SparseMatrix, scores: Tensor, values: Tensor) -> Tensor:
+    """The softmax-weighted mean of heads x N x d `values`. An edge's weight multiplies its share."""
+    pattern = links.pattern
+    with torch.no_grad():
+        present = scores.masked_fill(links.values == 0, torch.finfo(scores.dtype).min)
+        peak = torch.segment_reduce(present, "max", offsets=pattern.crow, unsafe=True)
+    # The cap binds only on dropped edges, which may lie above the peak.
+    shares = links.values * (scores - peak.index_select(0, pattern.row)).clamp(max=30).exp()
+    # A column of ones makes the same product give the softmax's denominator.
+    sums = SparseMatrix(pattern, shares) @ F.pad(values.flatten(0, 1), (0, 1), value=1)
+    total = sums[:, -1:]
+    means = sums[:, :-1] / total.masked_fill(total == 0, 1)
+    return means.view_as(values).transpose(0, 1).flatten(1)

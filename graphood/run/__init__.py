@@ -1,0 +1,1 @@
+"""One run, start to finish: fit, evaluate, write the run folder."""

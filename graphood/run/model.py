@@ -1,0 +1,103 @@
+"""What a user keeps, and `model.ckpt`, the file that holds it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+from zipfile import ZipFile, is_zipfile
+
+import numpy as np
+import torch
+from torch import Tensor
+
+import graphood.detect.gold_detector  # noqa: F401  (a kind can be loaded once its class is imported)
+from graphood.data.dataset import Nodes
+from graphood.data.preprocess import Preprocess
+from graphood.detect.calibration import Calibration
+from graphood.detect.detector import Detector
+from graphood.errors import GraphoodError, reading
+from graphood.graph import Graph
+from graphood.metrics import require_finite
+from graphood.nn.backbones import Backbone, Forward
+from graphood.nn.part import restore
+from graphood.run.folder import atomically
+
+FORMAT, VERSION = "graphood model", 1
+PARTS = ("preprocess", "backbone", "detector", "calibration")
+FACTS = ("class_names", "known", "summary", "settings")
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A model's verdict on every node of a graph, on the CPU."""
+
+    graph: Graph
+    logits: Tensor
+    score: Tensor
+    p_value: Tensor
+    flagged: Tensor
+
+
+@dataclass(eq=False)
+class Model:
+    preprocess: Preprocess
+    backbone: Backbone
+    detector: Detector
+    calibration: Calibration
+    class_names: list[str]
+    known: dict[str, Tensor | list[str]]  # by graph, the ids of the nodes whose labels were used
+    summary: dict[str, Any]  # of the source graphs
+    settings: dict[str, Any]  # those that it was trained with
+
+    @property
+    def device(self) -> torch.device:
+        return self.calibration.scores.device
+
+    def to(self, device: torch.device) -> Self:
+        for name in PARTS:
+            getattr(self, name).to(device).eval()
+        return self
+
+    @torch.no_grad()
+    def score(self, graph: Graph) -> Scores:
+        """`graph` has been through `preprocess`."""
+        forward = Forward(self.backbone, graph.to(self.device))
+        score = require_finite(self.detector.score(forward), f"the scores on {graph.name}")
+        p_value = self.calibration.p_values(score)
+        return Scores(graph, forward.logits.cpu(), score.cpu(), p_value, self.calibration.flags(p_value))
+
+    def knows(self, nodes: Nodes) -> Tensor:
+        """Which of the nodes had their labels used in fitting."""
+        known = np.asarray(self.known.get(nodes.graph.name, []))
+        return torch.from_numpy(np.isin(nodes.graph.node_ids[nodes.index.numpy()], known))
+
+    def save(self, path: Path) -> None:
+        contents = {"format": FORMAT, "version": VERSION}
+        contents |= {name: getattr(self, name).store() for name in PARTS}
+        contents |= {name: getattr(self, name) for name in FACTS}
+        with atomically(path) as file:
+            torch.save(contents, file)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        contents = _read(path)
+        if not isinstance(contents, dict) or contents.get("format") != FORMAT:
+            raise GraphoodError(f"checkpoint={path} is not a graphood model")
+        with reading(path):
+            if contents["version"] > VERSION:
+                raise GraphoodError(
+                    f"checkpoint={path} has format version {contents['version']}, and this graphood reads up to"
+                    f" {VERSION}; upgrade graphood"
+                )
+            return cls(*(restore(contents[name]) for name in PARTS), *(contents[name] for name in FACTS))
+
+
+def _read(path: Path) -> Any:
+    with reading(path), path.open("rb") as file:
+        if not is_zipfile(file):
+            raise GraphoodError(f"checkpoint={path} is cut off, or is not a graphood model")
+        if ZipFile(file).testzip():  # torch checks no checksums, and would load damaged weights
+            raise GraphoodError(f"checkpoint={path} is damaged")
+    try:
+        return torch.load(path, map_location="cpu", weights_only=True)
+    except Exception as error:
+        raise GraphoodError(f"checkpoint={path} is not a graphood model") from error

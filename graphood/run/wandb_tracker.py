@@ -1,0 +1,84 @@
+"""Logging to Weights & Biases. Nothing leaves the machine unless `mode` is `online`."""
+
+import os
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+import wandb
+
+from graphood.errors import GraphoodError
+from graphood.report.table import Table
+from graphood.run.tracking import Tracker
+
+
+@contextmanager
+def no_prompts() -> Iterator[None]:
+    """Unless told otherwise W&B asks for a key on a terminal, and reports its own errors over the network."""
+    os.environ["WANDB_SILENT"] = "true"
+    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+    try:
+        yield
+    except wandb.Error as error:
+        raise GraphoodError(f"cannot use W&B online: {error}") from error
+
+
+class WandbTracker(Tracker):
+    def __init__(
+        self,
+        mode: Literal["offline", "online", "disabled"],
+        project: str,
+        entity: str | None,
+        group: str | None,
+    ) -> None:
+        super().__init__()
+        self.mode, self.project, self.entity, self.group = mode, project, entity, group
+
+    @contextmanager
+    def tracking(
+        self, folder: Path, settings: dict[str, Any], name: str, group: str | None
+    ) -> Iterator[None]:
+        with no_prompts():
+            self.run = wandb.init(
+                dir=folder,
+                mode=self.mode,
+                project=self.project,
+                entity=self.entity,
+                group=self.group or group,
+                name=name,
+                config=flatten(settings),
+                reinit="create_new",
+                settings=wandb.Settings(console="off", x_disable_stats=True, x_disable_meta=True),
+            )
+        with self.run:  # finishes it, as failed if need be; else a sweep's next job would write into it
+            self.run.define_metric("*", step_metric="round")
+            yield
+        if self.mode == "offline":
+            print(f"W&B is offline. To upload: wandb sync {shlex.quote(str(Path(self.run.dir).parent))}")
+        elif self.mode == "online":
+            print(f"W&B: {self.run.url}")
+
+    def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
+        self.run.log({key: _loggable(value) for key, value in metrics.items()})
+
+    def log_results(self, metrics: dict[str, Any], table: Table, plots: Sequence[Path]) -> None:
+        images = {f"plots/{path.stem}": wandb.Image(str(path)) for path in plots}
+        self.run.log({"results": wandb.Table(columns=list(table.columns), data=table.rows), **images})
+        self.run.summary.update(flatten(metrics))
+
+
+def _loggable(value: Any) -> Any:
+    if not torch.is_tensor(value):
+        return value
+    return wandb.Histogram(value.detach().cpu().double().numpy()) if value.ndim else value.item()
+
+
+def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Keys are joined by slashes, because W&B's panels read a dot as nesting."""
+    flat: dict[str, Any] = {}
+    for key, value in nested.items():
+        flat |= flatten(value, f"{prefix}{key}/") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat

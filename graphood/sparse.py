@@ -1,0 +1,137 @@
+"""Sparse matrices in CSR form, with a fast product and gradients that stay sparse."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import scipy.sparse
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """Where a matrix has entries. Matrices that differ only in their values share one."""
+
+    crow: Tensor
+    col: Tensor
+    shape: tuple[int, int]
+
+    @classmethod
+    def sort(cls, row: Tensor, col: Tensor, shape: tuple[int, int]) -> tuple["Pattern", Tensor]:
+        """The pattern of unordered entries, and the order in which it holds them."""
+        order = row.int().argsort(stable=True).int()
+        crow = F.pad(row.bincount(minlength=shape[0]).cumsum(0), (1, 0)).int()
+        return cls(crow, col.int().index_select(0, order), shape), order
+
+    @cached_property
+    def row(self) -> Tensor:
+        return torch.repeat_interleave(self.crow.diff(), output_size=len(self.col))
+
+    @cached_property
+    def transposed(self) -> tuple["Pattern", Tensor]:
+        return self.sort(self.col, self.row, (self.shape[1], self.shape[0]))
+
+    def sampled_product(self, left: Tensor, right: Tensor) -> Tensor:
+        """The entries of `left @ right.T` that lie in the pattern."""
+        return _SampledProduct.apply(left, right, self)
+
+
+@dataclass(frozen=True, eq=False)
+class SparseMatrix:
+    """Stands in for a dense matrix on the left of `@`. Repeated entries add up."""
+
+    pattern: Pattern
+    values: Tensor
+
+    @classmethod
+    def from_scipy(cls, matrix: scipy.sparse.sparray) -> Self:
+        csr = scipy.sparse.csr_array(matrix)
+        crow, col = (torch.as_tensor(index, dtype=torch.int32) for index in (csr.indptr, csr.indices))
+        return cls(Pattern(crow, col, csr.shape), torch.as_tensor(csr.data, dtype=torch.float32))
+
+    def to_scipy(self) -> scipy.sparse.csr_array:
+        arrays = (self.values.detach(), self.pattern.col, self.pattern.crow)
+        return scipy.sparse.csr_array(tuple(array.cpu().numpy() for array in arrays), shape=self.shape)
+
+    def to_dense(self) -> Tensor:
+        where = (self.pattern.row, self.pattern.col)
+        return self.values.new_zeros(self.shape).index_put(where, self.values, accumulate=True)
+
+    def to(self, device: torch.device) -> "SparseMatrix":
+        pattern = Pattern(self.pattern.crow.to(device), self.pattern.col.to(device), self.shape)
+        return SparseMatrix(pattern, self.values.to(device))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.pattern.shape
+
+    @cached_property
+    def T(self) -> "SparseMatrix":
+        """The transpose, for backward passes: no gradient flows through it."""
+        pattern, order = self.pattern.transposed
+        return SparseMatrix(pattern, self.values.detach().index_select(0, order))
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        if torch.is_grad_enabled() and (dense.requires_grad or self.values.requires_grad):
+            return _Product.apply(self.values, dense, self)
+        return _product(self, dense)
+
+    def row_sums(self) -> Tensor:
+        return (self @ self.values.new_ones(self.shape[1], 1)).squeeze(1)
+
+    def scale_rows(self, scale: Tensor) -> "SparseMatrix":
+        return SparseMatrix(self.pattern, self.values * scale.index_select(0, self.pattern.row))
+
+    def scale_columns(self, scale: Tensor) -> "SparseMatrix":
+        return SparseMatrix(self.pattern, self.values * scale.index_select(0, self.pattern.col))
+
+
+def _product(matrix: SparseMatrix, dense: Tensor) -> Tensor:
+    # A weighted bag of embeddings is a CSR product, and on the CPU 2-3 times faster than torch's own.
+    return F.embedding_bag(
+        matrix.pattern.col,
+        dense.detach().contiguous(),
+        matrix.pattern.crow,
+        mode="sum",
+        per_sample_weights=matrix.values.detach(),
+        include_last_offset=True,
+    )
+
+
+def _sampled_product(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
+    zeros = left.new_zeros(len(pattern.col))  # beta=0 still passes on NaN, so `empty` will not do
+    mask = torch.sparse_csr_tensor(pattern.crow, pattern.col, zeros, pattern.shape, check_invariants=False)
+    return torch.sparse.sampled_addmm(mask, left.contiguous(), right.contiguous().T, beta=0).values()
+
+
+class _Product(torch.autograd.Function):
+    """Torch's own backward transposes on every call, and builds an N x N array for the values."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, dense: Tensor, matrix: SparseMatrix) -> Tensor:
+        ctx.matrix = matrix
+        ctx.save_for_backward(dense if values.requires_grad else None)
+        return _product(matrix, dense)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor | None, None]:
+        (dense,) = ctx.saved_tensors
+        to_values = _sampled_product(ctx.matrix.pattern, grad, dense) if ctx.needs_input_grad[0] else None
+        to_dense = _product(ctx.matrix.T, grad) if ctx.needs_input_grad[1] else None
+        return to_values, to_dense, None
+
+
+class _SampledProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, left: Tensor, right: Tensor, pattern: Pattern) -> Tensor:
+        ctx.pattern = pattern
+        ctx.save_for_backward(left, right)
+        return _sampled_product(pattern, left, right)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
+        left, right = ctx.saved_tensors
+        matrix = SparseMatrix(ctx.pattern, grad.contiguous())
+        return _product(matrix, right), _product(matrix.T, left), None
