@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# A script that prints the peers' seconds as JSON, if there is one beside the data.
+YARDSTICK ?= $(wildcard $(GRAPHOOD_DATA)/../yardstick.py)
 BIN := .venv/bin
 INSTALLED := .venv/installed
 

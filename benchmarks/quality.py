@@ -20,8 +20,8 @@ def measure(entry: str, overrides: dict[str, str]) -> dict[str, Any]:
     with TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
         arguments = ["logger=none", *(f"{key}={value}" for key, value in overrides.items())]
         metrics = compose_job(entry, arguments, Path(folder)).run()
-    figures = {key: metrics["mean"][key] for key in ("auroc", "aupr", "fpr95", "false_alarms")}
-    return {key: 100 * value for key, value in {**figures, "id_score": metrics["id_score"]}.items()}
+    figures = metrics["mean"] | {key: metrics[key] for key in ("id_score",) if key in metrics}
+    return {key: 100 * value for key, value in figures.items()}
 
 
 def summarise(results: pd.DataFrame, axes: list[str], figures: list[str]) -> pd.DataFrame:
@@ -30,9 +30,7 @@ def summarise(results: pd.DataFrame, axes: list[str], figures: list[str]) -> pd.
         others = [axis for axis in axes if axis != "shift"]
         means = results.groupby([*others, "seed"], sort=False)[figures].mean().reset_index()
         results = pd.concat([results, means.assign(shift="mean")])
-    return results.groupby(axes, sort=False)[figures].agg(
-        lambda seeds: f"{seeds.mean():.2f} ± {seeds.std():.2f}"
-    )
+    return results.groupby(axes, sort=False)[figures].agg(lambda seeds: f"{seeds.mean():.2f} ± {seeds.std():.2f}")
 
 
 def main(entry: str, *arguments: str) -> None:

@@ -18,6 +18,7 @@ split:
   validation: 0.1
   calibration: 0.5 # of the validation nodes
   public: true # use the data set's own split, if it has one
+  whole_graphs: ${pick:${entry},{train:false,adapt:true}} # validate on validation graphs, if the shift has them
 
 hydra:
   output_subdir: null # the run writes its own, resolved config

@@ -2,7 +2,7 @@ defaults:
   - common
   - _self_
   - dataset: digits
-  - shift: ${pick:${dataset},{twitch:domain,arxiv:time},structure}
+  - shift: ${pick:${dataset},{twitch:domain,fb100:domain,citation:domain,arxiv:time,elliptic:time},structure}
   - backbone: gcn
   - generator: ldm
   - method: gold

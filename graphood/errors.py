@@ -10,6 +10,12 @@ class GraphoodError(Exception):
     """Bad input or a failed run. The commands print its message as one line, with no traceback."""
 
 
+class Diverged(GraphoodError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"the run diverged: {cause}; try a lower learning rate")
+        self.cause = cause
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Blame `path` for whatever goes wrong: a parser can raise nearly anything on a damaged file."""

@@ -128,9 +128,7 @@ class Edges:
 
     def to(self, device: torch.device) -> "Edges":
         return Edges(
-            self.index.to(device),
-            self.num_nodes,
-            self.weight if self.weight is None else self.weight.to(device),
+            self.index.to(device), self.num_nodes, self.weight if self.weight is None else self.weight.to(device)
         )
 
     def _index_with_loops(self) -> Tensor:
@@ -238,9 +236,7 @@ class Graph:
     def to(self, device: torch.device) -> "Graph":
         if device == self.device:
             return self
-        return _once(
-            self._copies, device, lambda: replace(self, x=self.x.to(device), edges=self.edges.to(device))
-        )
+        return _once(self._copies, device, lambda: replace(self, x=self.x.to(device), edges=self.edges.to(device)))
 
     @cached_property
     def _copies(self) -> dict[torch.device, "Graph"]:

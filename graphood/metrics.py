@@ -12,12 +12,12 @@ from torchmetrics.functional.classification import (
     multiclass_f1_score,
 )
 
-from graphood.errors import GraphoodError
+from graphood.errors import Diverged, GraphoodError
 
 
 def require_finite(values: Tensor, what: str) -> Tensor:
     if not values.isfinite().all():
-        raise GraphoodError(f"the run diverged: {what} are not finite; try a lower learning rate")
+        raise Diverged(f"{what} are not finite")
     return values
 
 

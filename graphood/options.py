@@ -19,6 +19,6 @@ Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Names = Annotated[list[str], Field(min_length=1)]
 Isolated = Literal["keep", "shrink"]
 Location = Annotated[
-    Path,
-    BeforeValidator(lambda value: Path(value).expanduser() if isinstance(value, str) and value else value),
+    Path, BeforeValidator(lambda value: Path(value).expanduser() if isinstance(value, str) and value else value)
 ]
+Span = Annotated[list[int], Field(min_length=2, max_length=2)]  # first and last

@@ -7,7 +7,7 @@ gamma: 1.0 # of the divergence regulariser, Eq. 12
 t_id: null # the margins of Eq. 4; null derives both from the energies after the warm-up
 t_ood: null
 rounds: 10
-weight_decay: 0.0003 # of the backbone
+weight_decay: 0.0001 # of the backbone
 max_accuracy_drop: null # stop once validation accuracy is this far below the warm-up's
 
 warmup:
@@ -25,7 +25,7 @@ imitation: # step 1 of a round: fit the generator
 separation: # step 2: fit the backbone and the detector
   _target_: graphood.detect.gold.Separation
   steps: 5 # M2
-  lr: 0.002
+  lr: 0.001
   detector_lr: 0.001
 
 detector:
@@ -34,6 +34,6 @@ detector:
   layers: 2
   alpha: 0.5 # Eq. 5, before and after the MLP
   steps_before: 2
-  steps_after: 4
+  steps_after: 6
   isolated_before: ${isolated_nodes}
   isolated_after: keep

@@ -10,6 +10,7 @@ from graphood.errors import GraphoodError, complain
 USAGE = """usage: graphood COMMAND [key=value ...]
 
   train      train a model, and measure how well it finds shifted nodes
+  adapt      adapt a model to shifted graphs, without their labels
   dashboard  build the Weights & Biases dashboard
 
 `graphood COMMAND --help` lists a command's options."""
@@ -24,13 +25,17 @@ def train() -> NoReturn:
     sys.exit(execute("train", sys.argv[1:]))
 
 
+def adapt() -> NoReturn:
+    sys.exit(execute("adapt", sys.argv[1:]))
+
+
 def execute(command: str, arguments: Sequence[str]) -> int:
     """Returns the exit status."""
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # the libraries' own; `python -W default` shows them
     try:
         match command:
-            case "train":
+            case "train" | "adapt":
                 from graphood.config.launch import launch
 
                 return launch(command, arguments)

@@ -12,10 +12,7 @@ def dashboard(arguments: Sequence[str]) -> None:
     if {"-h", "--help"} & set(arguments):
         print(USAGE)
         return
-    options = {
-        "entity": os.environ.get("WANDB_ENTITY", ""),
-        "project": os.environ.get("WANDB_PROJECT", "graphood"),
-    }
+    options = {"entity": os.environ.get("WANDB_ENTITY", ""), "project": os.environ.get("WANDB_PROJECT", "graphood")}
     for argument in arguments:
         key, _, value = argument.partition("=")
         if key not in options:

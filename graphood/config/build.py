@@ -2,12 +2,10 @@
 
 import inspect
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.errors import HydraException
 from hydra.utils import get_object
 from omegaconf import DictConfig, OmegaConf
 
@@ -30,26 +28,28 @@ def build_job(config: DictConfig, hydra: Any, output_dir: Path | str, sweep: str
 
     from graphood.run.job import Description  # the heavy imports start here
 
-    return _build({**checked, "description": Description(resolved, choices, overrides, sweep)})
+    return _maker({**checked, "description": Description(resolved, choices, overrides, sweep)})()
 
 
-def _build(node: Any) -> Any:
-    """As `hydra.utils.instantiate`, but a partial builds its parts anew at each call, after the seed is set."""
+def _maker(node: Any) -> Callable[[], Any]:
+    """As `hydra.utils.instantiate`, but a partial builds its parts anew at each call, after the seed is set.
+
+    Every target is imported now, so a checkpoint may hold parts that are defined outside the package.
+    """
     if not (isinstance(node, dict) and "_target_" in node):
-        return node
+        return lambda: node
     try:
         target: Callable[..., Any] = get_object(node["_target_"])
-    except (ImportError, ValueError, HydraException) as error:
-        raise GraphoodError(
-            f"_target_={node['_target_']} cannot be imported: {error.__cause__ or error}"
-        ) from error
-    make = partial(_call, target, {key: value for key, value in node.items() if not key.startswith("_")})
-    return make if node.get("_partial_") else make()
+    except (ImportError, ValueError) as error:
+        raise GraphoodError(f"_target_={node['_target_']} cannot be imported: {error.__cause__ or error}") from error
+    makers = {key: _maker(value) for key, value in node.items() if not key.startswith("_")}
 
+    def make(*given: Any, **changed: Any) -> Any:
+        options = {key: maker() for key, maker in makers.items()} | changed
+        try:
+            inspect.signature(target).bind(*given, **options)
+        except TypeError as error:
+            raise GraphoodError(f"the options do not fit {node['_target_']}: {error}") from error
+        return target(*given, **options)
 
-def _call(target: Callable[..., Any], options: dict[str, Any], *given: Any) -> Any:
-    try:
-        inspect.signature(target).bind(*given, **options)
-    except TypeError as error:
-        raise GraphoodError(f"the options do not fit {target.__name__}: {error}") from error
-    return target(*given, **{key: _build(value) for key, value in options.items()})
+    return (lambda: make) if node.get("_partial_") else make

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from graphood.config.signature import arguments
 from graphood.errors import GraphoodError
@@ -41,9 +41,7 @@ def _check_needs(config: dict[str, Any], group: str, choice: str, choices: dict[
     for path, what in (node.get("_needs_", {}) if isinstance(node, dict) else {}).items():
         other, key = path.split(".")
         if key not in config[other]:
-            raise GraphoodError(
-                f"{group}={choice} needs {what}, which {other}={choices.get(other)} does not have"
-            )
+            raise GraphoodError(f"{group}={choice} needs {what}, which {other}={choices.get(other)} does not have")
 
 
 def _checked(value: Any, annotation: Any, key: str) -> Any:
@@ -55,10 +53,10 @@ def _checked(value: Any, annotation: Any, key: str) -> Any:
                 raise GraphoodError(
                     f"{_join(key, name)}={_show(child)} is not an option{_hint(name, given.keys() & types, key)}"
                 )
-        return {
-            name: _checked(child, (types or {}).get(name, Any), _join(key, name))
-            for name, child in given.items()
-        }
+        for name, values in value.get("_grid_", {}).items():  # each value that a search may try
+            for candidate in _checked(values, Annotated[list[Any], Field(min_length=1)], f"{key}._grid_.{name}"):
+                _checked({"_target_": value["_target_"], name: candidate}, Any, f"{key}._grid_")
+        return {name: _checked(child, (types or {}).get(name, Any), _join(key, name)) for name, child in given.items()}
     try:
         return TypeAdapter(annotation).validate_python(value, strict=True)
     except ValidationError as error:

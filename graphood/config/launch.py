@@ -91,8 +91,6 @@ def _explain(error: BaseException, arguments: Sequence[str]) -> str:
     if isinstance(error, OverrideParseException):
         return f"{error.override} is not of the form key=value, or its value needs quotes"
     if unknown := re.match(r"Could not override '(.+?)'", message):
-        given = next(
-            (argument for argument in arguments if argument.startswith(f"{unknown[1]}=")), unknown[1]
-        )
+        given = next((argument for argument in arguments if argument.startswith(f"{unknown[1]}=")), unknown[1])
         return f"{given} is not an option here; --help lists them"
     return message if isinstance(error, GraphoodError) else message.splitlines()[0]

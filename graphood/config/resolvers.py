@@ -18,9 +18,6 @@ def first(*values: Any) -> Any:
 
 
 def register() -> None:
-    for name, resolver in {
-        "pick": pick,
-        "first": first,
-        "cache_dir": lambda: user_cache_dir("graphood"),
-    }.items():
-        OmegaConf.register_new_resolver(name, resolver, replace=True)
+    OmegaConf.register_new_resolver("pick", pick, replace=True)
+    OmegaConf.register_new_resolver("first", first, replace=True)
+    OmegaConf.register_new_resolver("cache_dir", lambda: user_cache_dir("graphood"), replace=True)

@@ -10,7 +10,7 @@ from typing import Any
 from graphood import options
 
 # Annotations that name anything else are parts, not options, and are not checked.
-VOCABULARY = {**vars(options), "Literal": typing.Literal}
+VOCABULARY = {**vars(options), "Any": Any, "Literal": typing.Literal}
 
 
 @cache
@@ -21,11 +21,7 @@ def arguments(target: str) -> dict[str, Any] | None:
     for node in ast.parse(path.read_bytes()).body if path else ():
         if isinstance(node, ast.ClassDef) and node.name == name:
             return _of_class(node, module)
-        if (
-            isinstance(node, ast.ImportFrom)
-            and not node.level
-            and name in (alias.name for alias in node.names)
-        ):
+        if isinstance(node, ast.ImportFrom) and not node.level and name in (alias.name for alias in node.names):
             return arguments(f"{node.module}.{name}")
     return None
 
@@ -34,9 +30,7 @@ def _of_class(definition: ast.ClassDef, module: str) -> dict[str, Any] | None:
     for node in definition.body:
         if isinstance(node, ast.FunctionDef) and node.name == "__init__":
             named = [*node.args.args[1:], *node.args.kwonlyargs]
-            return (
-                None if node.args.kwarg else {argument.arg: _type(argument.annotation) for argument in named}
-            )
+            return None if node.args.kwarg else {argument.arg: _type(argument.annotation) for argument in named}
     inherited = arguments(f"{module}.{ast.unparse(definition.bases[0])}") if definition.bases else {}
     if inherited is None or not any("dataclass" in ast.unparse(node) for node in definition.decorator_list):
         return inherited

@@ -1,6 +1,8 @@
 """What a source yields: graphs with their labels, before any split or shift."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from operator import eq
 from pathlib import Path
 from typing import Protocol
 
@@ -10,6 +12,7 @@ from torch import Tensor
 
 from graphood.errors import GraphoodError
 from graphood.graph import Graph
+from graphood.options import Span
 
 UNKNOWN = -1
 
@@ -51,11 +54,17 @@ class Nodes:
 
 @dataclass(frozen=True)
 class Periods:
-    """Inclusive [first, last] spans of time."""
+    """With `snapshots`, each time step is a graph of its own."""
 
-    source: list[int]
-    validation: list[int]
-    targets: list[list[int]]
+    source: Span
+    validation: Span
+    targets: list[Span]
+    snapshots: bool = False
+
+    def __post_init__(self) -> None:
+        ends = [end for span in (self.source, self.validation, *self.targets) for end in span]
+        if not self.targets or ends != sorted(ends) or any(map(eq, ends[1::2], ends[2::2])):
+            raise GraphoodError(f"dataset.periods must follow one another, with at least one target, and are {ends}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +75,11 @@ class Dataset:
     class_names: tuple[str, ...]
     metric: str = "accuracy"
     validation: tuple[Nodes, ...] = ()
-    targets: tuple[Nodes, ...] = ()
+    targets: Mapping[str, tuple[Nodes, ...]] = field(default_factory=dict)
     public_split: dict[str, Tensor] = field(default_factory=dict)  # train, validation and test nodes
     time: Tensor | None = None  # of each node
     periods: Periods | None = None
+    notes: tuple[str, ...] = ()  # shown beside the results
 
     @classmethod
     def of(cls, graph: Graph, y: np.ndarray | Tensor) -> "Dataset":

@@ -25,14 +25,11 @@ class Size(NamedTuple):
 
 
 def read_or_download(
-    read: Callable[[Path], Dataset],
-    folder: Path,
-    files: Sequence[str],
-    url: str,
-    size: Sequence[int] | None,
+    read: Callable[[Path], Dataset], folder: Path, files: Sequence[str], url: str, size: Sequence[int] | None
 ) -> Dataset:
-    """`read(folder)`. Missing files come from `url`: a folder's address, or a zip file's.
+    """`read(folder)`. Missing files come from `url`: a folder's address or a zip file's.
 
+    In a zip file's address, `{}` stands for the name of the one file that it holds.
     A download is read and its size checked in a scratch folder, so only whole, right files get their names.
     """
     missing = [name for name in files if not (folder / name).is_file()]
@@ -41,7 +38,8 @@ def read_or_download(
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder, prefix=".download-") as scratch:
-            fetched = _fetch(url, files, Path(scratch))
+            fetched = Path(scratch)
+            _fetch(url, files, fetched)
             dataset = read(fetched)
             if size is not None and Size.of(dataset) != Size(*size):
                 raise GraphoodError(f"expected {Size(*size)} and got {Size.of(dataset)}")
@@ -54,17 +52,19 @@ def read_or_download(
     return dataset
 
 
-def _fetch(url: str, files: Sequence[str], scratch: Path) -> Path:
-    """Returns the folder in `scratch` that holds the files."""
+def _fetch(url: str, files: Sequence[str], scratch: Path) -> None:
     pooch.get_logger().setLevel("WARNING")
-    print(f"downloading {url}", file=sys.stderr)
+    if sys.stderr.isatty():
+        print(f"downloading {url}", file=sys.stderr)
     downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=1 << 16, timeout=30)
-    if url.endswith(".zip"):
-        members = pooch.retrieve(url, None, "archive.zip", scratch, pooch.Unzip(), downloader)
-        return next((Path(member).parent for member in members if Path(member).name == files[0]), scratch)
-    for name in files:
-        pooch.retrieve(f"{url.rstrip('/')}/{name}", None, name, scratch, downloader=downloader)
-    return scratch
+    if not url.endswith(".zip"):
+        for name in files:
+            pooch.retrieve(f"{url.rstrip('/')}/{name}", None, name, scratch, downloader=downloader)
+        return
+    for number, address in enumerate(dict.fromkeys(url.replace("{}", name) for name in files)):
+        for member in map(Path, pooch.retrieve(address, None, f"{number}.zip", scratch, pooch.Unzip(), downloader)):
+            if member.name in files:
+                member.replace(scratch / member.name)
 
 
 def _brief(error: BaseException) -> str:

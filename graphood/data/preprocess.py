@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from graphood.data.dataset import Dataset
+from graphood.data.dataset import Dataset, Nodes
 from graphood.graph import Features, Graph
 from graphood.nn.part import Part
 from graphood.sparse import SparseMatrix
@@ -23,16 +23,14 @@ class Preprocess(Part, kind="preprocess"):
         )
 
     def dataset(self, dataset: Dataset) -> Dataset:
-        groups = (dataset.sources, dataset.validation, dataset.targets)
-        sources, validation, targets = (
-            tuple(nodes.on(self(nodes.graph)) for nodes in group) for group in groups
-        )
-        return replace(dataset, sources=sources, validation=validation, targets=targets)
+        def each(group: tuple[Nodes, ...]) -> tuple[Nodes, ...]:
+            return tuple(nodes.on(self(nodes.graph)) for nodes in group)
+
+        targets = {name: each(group) for name, group in dataset.targets.items()}
+        return replace(dataset, sources=each(dataset.sources), validation=each(dataset.validation), targets=targets)
 
 
 def _normalize_rows(x: Features) -> Features:
-    size = (
-        SparseMatrix(x.pattern, x.values.abs()).row_sums() if isinstance(x, SparseMatrix) else x.abs().sum(1)
-    )
+    size = SparseMatrix(x.pattern, x.values.abs()).row_sums() if isinstance(x, SparseMatrix) else x.abs().sum(1)
     scale = 1 / size.masked_fill(size == 0, 1)
     return x.scale_rows(scale) if isinstance(x, SparseMatrix) else x * scale[:, None]

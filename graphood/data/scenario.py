@@ -60,9 +60,7 @@ class Test:
         def unseen(group: tuple[Nodes, ...]) -> tuple[Nodes, ...]:
             return tuple(nodes[~known(nodes)] for nodes in group)
 
-        targets = {
-            name: Target(target.outliers, unseen(target.inliers)) for name, target in self.targets.items()
-        }
+        targets = {name: Target(target.outliers, unseen(target.inliers)) for name, target in self.targets.items()}
         return Test(unseen(self.held_out), targets)
 
 
@@ -72,9 +70,7 @@ class Scenario:
     test: Test
 
     @classmethod
-    def of(
-        cls, dataset: Dataset, split: Split, targets: dict[str, Target], exposure: Sequence[Nodes]
-    ) -> "Scenario":
+    def of(cls, dataset: Dataset, split: Split, targets: dict[str, Target], exposure: Sequence[Nodes]) -> "Scenario":
         development = Development(
             split.train,
             split.validation,

@@ -25,21 +25,23 @@ class Split:
 class Splitter:
     """`train` and `validation` are shares of the labelled nodes; `calibration` is a share of the latter.
 
-    With `public`, a data set's own split is used where it has one.
+    With `public`, a data set's own split is used where it has one. With `whole_graphs`, a shift that has
+    validation graphs trains on all nodes of its sources and validates on those.
     """
 
-    def __init__(self, train: Rate, validation: Rate, calibration: Rate, public: bool) -> None:
+    def __init__(self, train: Rate, validation: Rate, calibration: Rate, public: bool, whole_graphs: bool) -> None:
         if train + validation > 1:
-            raise GraphoodError(
-                f"split.train={train} and split.validation={validation} add up to more than 1"
-            )
+            raise GraphoodError(f"split.train={train} and split.validation={validation} add up to more than 1")
         self.train, self.validation, self.calibration, self.public = train, validation, calibration, public
+        self.whole_graphs = whole_graphs
 
     def by_node(self, sources: Sequence[Nodes], public: dict[str, Tensor], rng: np.random.Generator) -> Split:
-        train, validation, test = zip(
-            *(self._divide(nodes.labelled(), public, rng) for nodes in sources), strict=True
-        )
+        train, validation, test = zip(*(self._divide(nodes.labelled(), public, rng) for nodes in sources), strict=True)
         return self._set_calibration_aside(train, validation, test, rng)
+
+    def by_graph(self, sources: Sequence[Nodes], validation: Sequence[Nodes], rng: np.random.Generator) -> Split:
+        train, validation = ([nodes.labelled() for nodes in group] for group in (sources, validation))
+        return self._set_calibration_aside(train, validation, (), rng)
 
     def _divide(self, nodes: Nodes, public: dict[str, Tensor], rng: np.random.Generator) -> list[Nodes]:
         if self.public and public:
@@ -49,11 +51,7 @@ class Splitter:
         return [nodes[:first], nodes[first:second], nodes[second:]]
 
     def _set_calibration_aside(
-        self,
-        train: Sequence[Nodes],
-        validation: Sequence[Nodes],
-        test: Sequence[Nodes],
-        rng: np.random.Generator,
+        self, train: Sequence[Nodes], validation: Sequence[Nodes], test: Sequence[Nodes], rng: np.random.Generator
     ) -> Split:
         cuts = [(_shuffled(nodes, rng), int(self.calibration * len(nodes))) for nodes in validation]
         groups = {

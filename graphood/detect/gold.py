@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import torch
 import torch.nn.functional as F
@@ -75,9 +75,7 @@ class Gold(Method):
     ) -> None:
         super().__init__(backbone, detector, rounds)
         if (t_id is None) != (t_ood is None) or (t_id is not None and t_ood is not None and t_id >= t_ood):
-            raise GraphoodError(
-                f"method.t_id={t_id} must be below method.t_ood={t_ood}, or both must be null"
-            )
+            raise GraphoodError(f"method.t_id={t_id} must be below method.t_ood={t_ood}, or both must be null")
         self.generator = generator(backbone.width)
         self.weights = {"classification": 1.0, "energy": mu, "uncertainty": lam, "divergence": gamma}
         self.margins: tuple[float, ...] = () if t_id is None or t_ood is None else (t_id, t_ood)
@@ -99,7 +97,7 @@ class Gold(Method):
         return [Adam(groups, fused=True) for groups in phases]
 
     def training_step(self, batches: Batches) -> dict[str, Any]:
-        warming, imitating, separating = self.optimizers()  # type: ignore[misc]
+        warming, imitating, separating = cast(list[Any], self.optimizers())
         development = batches.development
         if self.current_epoch == 0:
             self.warm_up(batches, warming)
@@ -125,9 +123,7 @@ class Gold(Method):
         if not self.margins:
             nodes = batches.development.train[0]
             with frozen(self.backbone):
-                real = self.detector.before(energy(self.backbone(nodes.graph)), nodes.graph.edges)[
-                    nodes.index
-                ]
+                real = self.detector.before(energy(self.backbone(nodes.graph)), nodes.graph.edges)[nodes.index]
             self.margins = tuple(-share * abs(float(real.mean())) for share in MARGIN_SHARES)
 
     def imitate(self, development: Development, optimizer: Any) -> dict[str, Tensor]:
@@ -159,9 +155,7 @@ class Gold(Method):
         """At the batch's nodes: the real logits, and the propagated real and generated energies, n x 2."""
         graph = batch.graph
         logits = self.backbone(graph)
-        both = torch.stack(
-            [energy(logits), energy(self.backbone.head(generated[: graph.num_nodes], graph))], dim=1
-        )
+        both = torch.stack([energy(logits), energy(self.backbone.head(generated[: graph.num_nodes], graph))], dim=1)
         return logits[batch.index], self.detector.before(both, graph.edges)[batch.index]
 
     def watch(self, moment: str, nodes: Nodes, generated: Tensor) -> dict[str, Tensor]:
@@ -189,9 +183,7 @@ class Gold(Method):
 
     def on_train_end(self) -> None:
         if self.weights["uncertainty"] == self.weights["divergence"] == 0:
-            self.notes.append(
-                "the detector is untrained: with method.lam=0 and method.gamma=0 no loss reaches it"
-            )
+            self.notes.append("the detector is untrained: with method.lam=0 and method.gamma=0 no loss reaches it")
         if (separation := auroc(*self.watched[:, 2:].unbind(1))) < 0.5:
             self.notes.append(
                 f"the detector is inverted: it ranks generated nodes below real ones (AUROC {separation:.1%}),"

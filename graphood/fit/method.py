@@ -70,10 +70,7 @@ def frozen(module: nn.Module) -> Iterator[None]:
 
 def means(steps: Sequence[dict[str, Tensor]]) -> dict[str, Tensor]:
     """The mean of each named loss over some steps."""
-    return {
-        name: torch.stack([step[name].detach() for step in steps]).mean()
-        for name in (steps[0] if steps else ())
-    }
+    return {name: torch.stack([step[name].detach() for step in steps]).mean() for name in (steps[0] if steps else ())}
 
 
 def pooled_metric(metric: str, outputs: Iterable[tuple[Tensor, Nodes]]) -> float | None:

@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import cast
+from typing import ClassVar, cast
 
+import torch
 from torch import Tensor, nn
 
 from graphood.graph import Edges, Features, Graph
-from graphood.nn.layers import GATLayer, GCNLayer, Layer, MixHopLayer
+from graphood.nn.layers import GATLayer, GCNLayer, Layer, LinearLayer, MixHopLayer, SAGELayer, TransformerLayer
 from graphood.nn.part import Part
-from graphood.options import Count, DropRate, Several
+from graphood.options import Count, DropRate, Rate, Several
 
 
 class Block(nn.Module):
@@ -24,7 +25,11 @@ class Block(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, x: Features, edges: Edges) -> Tensor:
-        return self.finish(self.layer.propagate(x @ self.layer.weight, edges))
+        return self.from_projection(x @ self.layer.weight, edges)
+
+    def from_projection(self, z: Tensor, edges: Edges) -> Tensor:
+        """From features that the layer's linear map was already applied to."""
+        return self.finish(self.layer.propagate(z, edges))
 
     def finish(self, messages: Tensor) -> Tensor:
         """Everything after `layer.propagate`."""
@@ -91,7 +96,9 @@ class Forward:
         return self.backbone.head(self.hidden, self.graph)
 
 
-class GCN(Backbone, kind="gcn"):
+class Convolutional(Backbone):
+    layer_type: ClassVar[type[GCNLayer | SAGELayer]]
+
     def __init__(
         self,
         num_features: int,
@@ -101,12 +108,23 @@ class GCN(Backbone, kind="gcn"):
         batch_norm: bool = True,
         dropout: DropRate = 0.0,
     ) -> None:
-        inner, last = partial(GCNLayer, width=hidden), partial(GCNLayer, width=num_classes)
+        inner, last = partial(self.layer_type, width=hidden), partial(self.layer_type, width=num_classes)
         super().__init__(num_features, inner, last, nn.ReLU(), layers, batch_norm, dropout)
 
 
-class GAT(Backbone, kind="gat"):
+class GCN(Convolutional, kind="gcn"):
+    layer_type = GCNLayer
+
+
+class SAGE(Convolutional, kind="sage"):
+    layer_type = SAGELayer
+
+
+class Attentional(Backbone):
     """`hidden` is the width of all heads together. The last layer has one head."""
+
+    layer_type: ClassVar[type[GATLayer | TransformerLayer]]
+    activation_type: ClassVar[type[nn.Module]]
 
     def __init__(
         self,
@@ -118,9 +136,17 @@ class GAT(Backbone, kind="gat"):
         batch_norm: bool = True,
         dropout: DropRate = 0.0,
     ) -> None:
-        inner = partial(GATLayer, width=hidden, heads=heads)
-        last = partial(GATLayer, width=num_classes, heads=1)
-        super().__init__(num_features, inner, last, nn.ELU(), layers, batch_norm, dropout)
+        inner = partial(self.layer_type, width=hidden, heads=heads)
+        last = partial(self.layer_type, width=num_classes, heads=1)
+        super().__init__(num_features, inner, last, self.activation_type(), layers, batch_norm, dropout)
+
+
+class GAT(Attentional, kind="gat"):
+    layer_type, activation_type = GATLayer, nn.ELU
+
+
+class Transformer(Attentional, kind="transformer"):
+    layer_type, activation_type = TransformerLayer, nn.ReLU
 
 
 class MixHop(Backbone, kind="mixhop"):
@@ -139,3 +165,33 @@ class MixHop(Backbone, kind="mixhop"):
         inner = partial(MixHopLayer, width=hidden, hops=hops, concat=True)
         last = partial(MixHopLayer, width=num_classes, hops=hops, concat=False)
         super().__init__(num_features, inner, last, nn.ReLU(), layers, batch_norm, dropout)
+
+
+class GPR(Backbone, kind="gpr"):
+    """logits = sum_k g_k S^k MLP(X), with g learned (Chien et al., 2021). `embed` leaves out the last linear map."""
+
+    def __init__(
+        self,
+        num_features: int,
+        num_classes: int,
+        hidden: Count = 64,
+        hops: Count = 10,
+        teleport: Rate = 0.1,
+        dropout: DropRate = 0.0,
+    ) -> None:
+        inner, last = partial(LinearLayer, width=hidden), partial(LinearLayer, width=num_classes)
+        super().__init__(num_features, inner, last, nn.ReLU(), layers=2, batch_norm=False, dropout=dropout)
+        shares = [teleport * (1 - teleport) ** hop for hop in range(hops)]
+        self.hop_weights = nn.Parameter(torch.tensor([*shares, (1 - teleport) ** hops]))
+
+    def resume(self, hidden: Tensor, edges: Edges) -> Tensor:
+        first, *others = self.hop_weights
+        operator, total = edges.symmetric(), first * hidden
+        for weight in others:
+            hidden = operator @ hidden
+            total = total.addcmul(hidden, weight)
+        return total
+
+    def head(self, hidden: Tensor, graph: Graph) -> Tensor:
+        reach = self.resume(hidden.new_ones(len(hidden), 1), graph.edges)  # the bias is propagated too
+        return hidden @ self.last.weight + reach * self.last.bias

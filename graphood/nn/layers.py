@@ -17,7 +17,7 @@ def _glorot(rows: int, columns: int) -> Tensor:
     return nn.init.xavier_uniform_(torch.empty(rows, columns))
 
 
-def _fan_in(rows: int, columns: int) -> Tensor:
+def fan_in(rows: int, columns: int) -> Tensor:
     """As `nn.Linear` starts its weight."""
     return torch.empty(rows, columns).uniform_(-(rows**-0.5), rows**-0.5)
 
@@ -47,11 +47,32 @@ class GCNLayer(Layer):
         return edges.symmetric() @ z
 
 
+class LinearLayer(Layer):
+    """X W: no messages."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__(fan_in(inputs, width), width)
+
+    def propagate(self, z: Tensor, edges: Edges) -> Tensor:
+        return z
+
+
+class SAGELayer(Layer):
+    """The neighbours' mean of X W_1, plus X W_2 (Hamilton et al., 2017)."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__(fan_in(inputs, 2 * width), width)
+
+    def propagate(self, z: Tensor, edges: Edges) -> Tensor:
+        sent, own = z.chunk(2, dim=1)
+        return edges.mean() @ sent + own
+
+
 class MixHopLayer(Layer):
     """S^k X W_k for k = 0..hops, side by side or summed (Abu-El-Haija et al., 2019)."""
 
     def __init__(self, inputs: int, width: int, hops: int, concat: bool) -> None:
-        super().__init__(_fan_in(inputs, width * (hops + 1)), width * (hops + 1) if concat else width)
+        super().__init__(fan_in(inputs, width * (hops + 1)), width * (hops + 1) if concat else width)
         self.hops, self.concat = hops, concat
 
     def propagate(self, z: Tensor, edges: Edges) -> Tensor:
@@ -77,6 +98,23 @@ class GATLayer(Layer):
         sent, received = (z @ torch.stack([self.sender, self.receiver], dim=2)).flatten(0, 1).unbind(1)
         scores = sent.index_select(0, links.pattern.col) + received.index_select(0, links.pattern.row)
         return _attend(links, F.leaky_relu(scores, 0.2), z)
+
+
+class TransformerLayer(Layer):
+    """Dot-product attention over the neighbours, plus a linear map of the node itself (Shi et al., 2021)."""
+
+    def __init__(self, inputs: int, width: int, heads: int) -> None:
+        super().__init__(fan_in(inputs, 4 * width), width)
+        self.heads, self.scale = heads, _head_width(width, heads) ** -0.5
+        # A bias of the keys would move all of a node's scores alike, which softmax ignores.
+        self.query_bias, self.value_bias = nn.Parameter(torch.zeros(width)), nn.Parameter(torch.zeros(width))
+
+    def propagate(self, z: Tensor, edges: Edges) -> Tensor:
+        links = edges.per_head(self.heads, False)
+        query, key, value, own = z.chunk(4, dim=1)
+        parts = ((query + self.query_bias) * self.scale, key, value + self.value_bias)
+        query, key, value = (_split_heads(part, self.heads) for part in parts)
+        return _attend(links, links.pattern.sampled_product(query.flatten(0, 1), key.flatten(0, 1)), value) + own
 
 
 def _head_width(width: int, heads: int) -> int:

@@ -52,9 +52,7 @@ class LatentDiffusion(LearnedGenerator):
         if beta_start > beta_end:
             raise GraphoodError(f"generator.beta_start={beta_start} is above generator.beta_end={beta_end}")
         if sampling_steps is not None and sampling_steps > timesteps:
-            raise GraphoodError(
-                f"generator.sampling_steps={sampling_steps} is above generator.timesteps={timesteps}"
-            )
+            raise GraphoodError(f"generator.sampling_steps={sampling_steps} is above generator.timesteps={timesteps}")
         self.predict = predict
         self.denoiser = Denoiser(width, hidden, timesteps)
         kept = (1 - torch.linspace(beta_start, beta_end, timesteps, dtype=torch.float64)).cumprod(0)
@@ -76,11 +74,7 @@ class LatentDiffusion(LearnedGenerator):
         for time, kept, kept_next in self.path:
             output = self.denoiser(noisy, time)
             signal, spread = kept**0.5, (1 - kept) ** 0.5
-            clean = (
-                (noisy - spread * output) / signal
-                if self.predict == "noise"
-                else signal * noisy - spread * output
-            )
+            clean = (noisy - spread * output) / signal if self.predict == "noise" else signal * noisy - spread * output
             beta = 1 - kept / kept_next
             mean = (kept_next**0.5 * beta * clean + (1 - beta) ** 0.5 * (1 - kept_next) * noisy) / (1 - kept)
             noisy = mean + (beta * (1 - kept_next) / (1 - kept)) ** 0.5 * torch.randn_like(noisy)

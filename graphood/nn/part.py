@@ -51,10 +51,7 @@ class Part(nn.Module):
         return {"kind": self.kind, "arguments": plain, "parts": parts}
 
     def store(self) -> dict[str, Any]:
-        return {
-            **self.describe(),
-            "tensors": {name: value.cpu() for name, value in self.state_dict().items()},
-        }
+        return {**self.describe(), "tensors": {name: value.cpu() for name, value in self.state_dict().items()}}
 
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)

@@ -6,6 +6,7 @@ import wandb_workspaces.workspaces as ws
 VALIDATION_AUROC = "validation/mean/auroc"
 WEIGHTS = ("lam", "mu", "gamma")
 LOSSES = ("classification", "energy", "uncertainty", "divergence", "generator")
+ADAPTATION_LOSSES = ("adapt/symmetry", "adapt/consistency", "adapt/regulariser")
 
 
 def workspace(entity: str, project: str) -> ws.Workspace:
@@ -22,11 +23,7 @@ def workspace(entity: str, project: str) -> ws.Workspace:
 
 def _sections() -> dict[str, list[object]]:
     axes = [*(wr.Config(f"method/{weight}") for weight in WEIGHTS), wr.SummaryMetric(VALIDATION_AUROC)]
-    energies = [
-        f"energy/after_{step}/{nodes}"
-        for step in ("generator", "detector")
-        for nodes in ("real", "generated")
-    ]
+    energies = [f"energy/after_{step}/{nodes}" for step in ("generator", "detector") for nodes in ("real", "generated")]
     return {
         "Sweep": [
             wr.ParallelCoordinatesPlot(
@@ -39,6 +36,12 @@ def _sections() -> dict[str, list[object]]:
         "Detection by data set": [
             *_by_dataset("mean/auroc", "mean/aupr", "mean/fpr95", "id_score"),
             wr.MediaBrowser(media_keys=["plots/energies", "plots/roc"]),
+        ],
+        "Adaptation": [
+            *_by_dataset("mean/before", "mean/after", "mean/gain", "validation/mean/gain"),
+            # Rounds start again for each target, so these run along W&B's own step.
+            *(wr.LinePlot(title=key, x="Step", y=[key]) for key in ADAPTATION_LOSSES),
+            wr.MediaBrowser(media_keys=["plots/gains", "plots/shift", "plots/spectra"]),
         ],
     }
 

@@ -18,10 +18,7 @@ class Table:
     def __str__(self) -> str:
         cells = [self.columns, *([_cell(value) for value in row] for row in self.rows)]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        lines = [
-            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
-            for row in cells
-        ]
+        lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in cells]
         return "\n".join([self.title, "", *lines, "", self.footer])
 
 
@@ -39,25 +36,10 @@ def _with_mean(metrics: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
 
 
 def detection_table(title: str, metrics: dict[str, Any]) -> Table:
-    columns = [
-        "Target",
-        "AUROC",
-        "AUPR",
-        "FPR95",
-        METRIC_NAMES[metrics["id_metric"]],
-        "Flagged",
-        "False alarms",
-    ]
+    columns = ["Target", "AUROC", "AUPR", "FPR95", METRIC_NAMES[metrics["id_metric"]], "Flagged", "False alarms"]
     rows = []
     for name, row in _with_mean(metrics):
-        values = (
-            row["auroc"],
-            row["aupr"],
-            row["fpr95"],
-            metrics["id_score"],
-            row["flagged"],
-            row["false_alarms"],
-        )
+        values = (row["auroc"], row["aupr"], row["fpr95"], metrics["id_score"], row["flagged"], row["false_alarms"])
         rows.append([name, *map(_percent, values)])
     seconds = metrics["seconds"]
     footer = (
@@ -65,3 +47,16 @@ def detection_table(title: str, metrics: dict[str, Any]) -> Table:
         f" Fitted in {seconds['fit']:.2f} s and scored in {seconds['score']:.2f} s."
     )
     return Table(title, columns, rows, footer)
+
+
+def adaptation_table(title: str, metrics: dict[str, Any]) -> Table:
+    rows = [
+        [name, *(_percent(row[key]) for key in ("before", "after", "gain")), row.get("seconds"), row.get("action")]
+        for name, row in _with_mean(metrics)
+    ]
+    footer = (
+        f"{METRIC_NAMES[metrics['metric']]} in percent."
+        f" Validation gain {100 * metrics['validation']['mean']['gain']:+.2f}."
+        f" Fitted in {metrics['seconds']['fit']:.2f} s."
+    )
+    return Table(title, ["Target", "Before", "After", "Gain", "Seconds", "Action"], rows, footer)

@@ -35,12 +35,7 @@ class Evaluation:
         logits = ((self.scores(nodes.graph).logits, nodes) for nodes in test.held_out)
         id_score = pooled_metric(self.metric, logits)
         targets = {name: self._figures(target) for name, target in test.targets.items()}
-        return {
-            "id_metric": self.metric,
-            "id_score": id_score,
-            "targets": targets,
-            "mean": mean_of(targets.values()),
-        }
+        return {"id_metric": self.metric, "id_score": id_score, "targets": targets, "mean": mean_of(targets.values())}
 
     def _figures(self, target: Target) -> dict[str, float]:
         return detection_metrics(self.pooled(target.inliers), self.pooled(target.outliers)) | {

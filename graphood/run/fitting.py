@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from graphood.data.dataset import Nodes
-from graphood.data.sampling import Batches, EveryRound
+from graphood.data.sampling import Batches
 from graphood.data.scenario import Development, Scenario, stream
 from graphood.detect.calibration import Calibration
 from graphood.detect.detector import Detector
@@ -31,6 +31,7 @@ class Prepared:
     start: Model | Method
     settings: dict[str, Any]
     data_hash: str
+    notes: list[str]
 
 
 @dataclass
@@ -56,14 +57,14 @@ def prepare(job: Job) -> Prepared:
         method.check(development)
         for part in (method.backbone, cast(Detector, method.detector)):
             part.describe()  # fails now if it could not be saved later
-        return Prepared(scenario, method, settings, data_hash(dataset))
+        return Prepared(scenario, method, settings, data_hash(dataset), list(dataset.notes))
     _check_match(job, model, development)
     if "false_alarm_rate" in job.description.overrides:
         model.calibration.false_alarm_rate = job.false_alarm_rate
     settings |= {key: model.settings[key] for key in MODEL_SETTINGS}
     settings["false_alarm_rate"] = model.calibration.false_alarm_rate
     scenario = replace(scenario, test=scenario.test.without(model.knows))
-    return Prepared(scenario, model, settings, data_hash(dataset))
+    return Prepared(scenario, model, settings, data_hash(dataset), list(dataset.notes))
 
 
 def _check_match(job: Job, model: Model, development: Development) -> None:
@@ -82,9 +83,9 @@ def _check_match(job: Job, model: Model, development: Development) -> None:
 
 def fit(job: Job, prepared: Prepared) -> Fitted:
     if isinstance(prepared.start, Model):
-        return Fitted(prepared.start.to(job.trainer.device), [], seconds=0.0)
+        return Fitted(prepared.start.to(job.trainer.device), prepared.notes, seconds=0.0)
     started, method, development = time.perf_counter(), prepared.start, prepared.scenario.development
-    job.trainer.fit(method, EveryRound(Batches(development)), job.logger)
+    job.trainer.fit(method, Batches(development), job.logger)
     model = Model(
         job.preprocess,
         method.backbone,
@@ -96,15 +97,13 @@ def fit(job: Job, prepared: Prepared) -> Fitted:
         {key: prepared.settings[key] for key in (*MODEL_SETTINGS, "seed")},
     ).to(job.trainer.device)
     _fit_detector(model, development.to(model.device))
-    return Fitted(model, method.notes, time.perf_counter() - started, method)
+    return Fitted(model, prepared.notes + method.notes, time.perf_counter() - started, method)
 
 
 @torch.no_grad()
 def _fit_detector(model: Model, development: Development) -> None:
     model.detector.fit(model.backbone, development)
-    scores = [
-        model.detector.score(Forward(model.backbone, n.graph))[n.index] for n in development.calibration
-    ]
+    scores = [model.detector.score(Forward(model.backbone, n.graph))[n.index] for n in development.calibration]
     model.calibration.fit(torch.cat(scores))
 
 
@@ -113,8 +112,7 @@ def _known_ids(development: Development) -> dict[str, Tensor | list[str]]:
     for nodes in (*development.train, *development.validation, *development.calibration):
         by_graph.setdefault(nodes.graph.name, []).append(nodes)
     ids = {
-        name: parts[0].graph.node_ids[torch.cat([n.index for n in parts]).numpy()]
-        for name, parts in by_graph.items()
+        name: parts[0].graph.node_ids[torch.cat([n.index for n in parts]).numpy()] for name, parts in by_graph.items()
     }
     return {name: torch.from_numpy(v) if v.dtype.kind == "i" else v.tolist() for name, v in ids.items()}
 

@@ -13,7 +13,9 @@ from graphood.errors import GraphoodError
 
 METRICS_VERSION = 1
 CONFIG, FAILURE = "config.yaml", "failed.txt"
-OUTPUTS = (CONFIG, "metrics.json", "model.ckpt", "scores.csv", "log.csv", "energies.png", "roc.png")
+TABLES = ("scores.csv", "predictions.csv", "search.csv", "log.csv")
+PLOTS = ("energies.png", "roc.png", "gains.png", "shift.png", "spectra.png")
+OUTPUTS = (CONFIG, "metrics.json", "model.ckpt", *TABLES, *PLOTS)
 
 
 @contextmanager
@@ -31,10 +33,10 @@ def atomically(path: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def claim(folder: Path, config: dict[str, Any]) -> Iterator[None]:
-    """Take the folder for one run. A run that fails leaves `failed.txt`, and its folder can be used again."""
+    """Take the folder for one run. One that fails leaves `failed.txt`, and frees it unless it saved a model."""
     folder.mkdir(parents=True, exist_ok=True)
     outputs = [folder / name for name in OUTPUTS]
-    if (folder / FAILURE).exists() and not (folder / "metrics.json").exists():
+    if (folder / FAILURE).exists() and not (folder / "model.ckpt").exists():
         for path in (folder / FAILURE, *outputs):
             path.unlink(missing_ok=True)
     if taken := [path.name for path in outputs if path.exists()]:
@@ -51,6 +53,4 @@ def claim(folder: Path, config: dict[str, Any]) -> Iterator[None]:
 def write_metrics(folder: Path, metrics: dict[str, Any]) -> None:
     """Written last, so a folder with a `metrics.json` is complete."""
     with atomically(folder / "metrics.json") as file:
-        file.write(
-            json.dumps({"version": METRICS_VERSION, **metrics}, indent=2, allow_nan=False).encode() + b"\n"
-        )
+        file.write(json.dumps({"version": METRICS_VERSION, **metrics}, indent=2, allow_nan=False).encode() + b"\n")

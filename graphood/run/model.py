@@ -1,7 +1,9 @@
 """What a user keeps, and `model.ckpt`, the file that holds it."""
 
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 from typing import Any, Self
 from zipfile import ZipFile, is_zipfile
 
@@ -9,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-import graphood.detect.gold_detector  # noqa: F401  (a kind can be loaded once its class is imported)
+from graphood import detect
 from graphood.data.dataset import Nodes
 from graphood.data.preprocess import Preprocess
 from graphood.detect.calibration import Calibration
@@ -79,6 +81,8 @@ class Model:
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        for module in iter_modules(detect.__path__):  # a kind is known once its class is imported
+            import_module(f"{detect.__name__}.{module.name}")
         contents = _read(path)
         if not isinstance(contents, dict) or contents.get("format") != FORMAT:
             raise GraphoodError(f"checkpoint={path} is not a graphood model")

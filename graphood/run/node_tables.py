@@ -8,6 +8,7 @@ import pandas as pd
 from torch import Tensor
 
 from graphood.graph import Graph
+from graphood.run.adaptation import Outcome
 from graphood.run.folder import atomically
 from graphood.run.model import Model, Scores
 
@@ -26,6 +27,19 @@ def write_scores(path: Path, model: Model, scored: Iterable[Scores]) -> None:
             reason=np.where(scores.flagged, model.detector.reason, ""),
         )
         for scores in scored
+    )
+    _write(path, tables)
+
+
+def write_predictions(path: Path, model: Model, outcomes: Iterable[Outcome]) -> None:
+    tables = (
+        _table(
+            outcome.graph,
+            before=_class_names(model, outcome.before),
+            after=_class_names(model, outcome.after.logits),
+            confidence=_confidence(outcome.after.logits),
+        )
+        for outcome in outcomes
     )
     _write(path, tables)
 

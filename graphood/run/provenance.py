@@ -5,6 +5,7 @@ import platform
 import re
 import resource
 from importlib.metadata import distributions
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +14,7 @@ import torch
 from graphood.data.dataset import Dataset
 from graphood.sparse import SparseMatrix
 
-LIBRARIES = (
-    "graphood",
-    "torch",
-    "lightning",
-    "torch-geometric",
-    "torchmetrics",
-    "hydra-core",
-    "numpy",
-    "scipy",
-)
+LIBRARIES = ("graphood", "torch", "lightning", "torch-geometric", "torchmetrics", "hydra-core", "numpy", "scipy")
 
 
 def provenance(device: torch.device) -> dict[str, Any]:
@@ -43,7 +35,7 @@ def _peak_memory() -> int:
 
 def data_hash(dataset: Dataset) -> str:
     digest = hashlib.sha256()
-    for nodes in (*dataset.sources, *dataset.validation, *dataset.targets):
+    for nodes in chain(dataset.sources, dataset.validation, *dataset.targets.values()):
         x, edges = nodes.graph.x, nodes.graph.edges
         features = (x.pattern.crow, x.pattern.col, x.values) if isinstance(x, SparseMatrix) else (x,)
         for tensor in (*features, edges.index, edges.weight, nodes.y):

@@ -19,8 +19,11 @@ class Run:
     job: Job
     prepared: Prepared
 
-    def name_of(self, group: str) -> str:
-        return self.prepared.settings[group].get("name", group)
+    def title(self, subject: str) -> str:
+        names = (
+            self.prepared.settings[group].get("name", group) for group in (subject, "backbone", "dataset", "shift")
+        )
+        return "{} with {} on {}, shift {}".format(*names)
 
     def publish(self, metrics: dict[str, Any], table: Table, figures: dict[str, Figure]) -> dict[str, Any]:
         """Write and log the results, and print them."""
@@ -43,7 +46,5 @@ def start(job: Job) -> Iterator[Run]:
     name = " ".join(f"{key}={value}" for key, value in description.overrides.items() if key != "output_dir")
     with claim(job.output_dir, description.config):
         prepared = prepare(job)
-        with job.logger.tracking(
-            job.output_dir, prepared.settings, name[:120] or "defaults", description.sweep
-        ):
+        with job.logger.tracking(job.output_dir, prepared.settings, name[:120] or "defaults", description.sweep):
             yield Run(job, prepared)

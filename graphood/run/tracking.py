@@ -20,9 +20,7 @@ class Tracker(Logger):
     version = None
 
     @contextmanager
-    def tracking(
-        self, folder: Path, settings: dict[str, Any], name: str, group: str | None
-    ) -> Iterator[None]:
+    def tracking(self, folder: Path, settings: dict[str, Any], name: str, group: str | None) -> Iterator[None]:
         yield
 
     def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
@@ -39,9 +37,7 @@ class CsvTracker(Tracker):
     """`log.csv`: a row a round, with each histogram's mean."""
 
     @contextmanager
-    def tracking(
-        self, folder: Path, settings: dict[str, Any], name: str, group: str | None
-    ) -> Iterator[None]:
+    def tracking(self, folder: Path, settings: dict[str, Any], name: str, group: str | None) -> Iterator[None]:
         self.rows: list[dict[str, Any]] = []
         try:
             yield
@@ -50,6 +46,4 @@ class CsvTracker(Tracker):
                 pd.DataFrame(self.rows).to_csv(file, index=False, float_format="%.7g")
 
     def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
-        self.rows.append(
-            {key: v.float().mean().item() if torch.is_tensor(v) else v for key, v in metrics.items()}
-        )
+        self.rows.append({key: v.float().mean().item() if torch.is_tensor(v) else v for key, v in metrics.items()})

@@ -34,10 +34,8 @@ class Training(Job):
 
             model.save(self.output_dir / "model.ckpt")
             write_scores(self.output_dir / "scores.csv", model, evaluation.scored.values())
-            title = "{} with {} on {}, shift {}".format(
-                *map(run.name_of, ("method", "backbone", "dataset", "shift"))
-            )
-            return run.publish(metrics, detection_table(title, metrics), _figures(fitted, evaluation, test))
+            table = detection_table(run.title("method"), metrics)
+            return run.publish(metrics, table, _figures(fitted, evaluation, test))
 
 
 def _require_nodes(test: Test) -> None:
@@ -58,9 +56,6 @@ def _below_chance(validation: dict[str, Any]) -> list[str]:
 
 
 def _figures(fitted: Fitted, evaluation: Evaluation, test: Test) -> dict[str, Figure]:
-    pairs = {
-        name: (evaluation.pooled(t.inliers), evaluation.pooled(t.outliers))
-        for name, t in test.targets.items()
-    }
+    pairs = {name: (evaluation.pooled(t.inliers), evaluation.pooled(t.outliers)) for name, t in test.targets.items()}
     training, margins = fitted.method.energies() if fitted.method else ({}, {})
     return {"energies": energy_histograms(training, margins, pairs), "roc": roc_curves(pairs)}

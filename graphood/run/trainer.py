@@ -7,11 +7,13 @@ from typing import Any, Literal
 
 import torch
 from lightning.fabric.plugins.environments import LightningEnvironment
-from lightning.pytorch import Callback, LightningDataModule, LightningModule, Trainer
+from lightning.pytorch import Callback, LightningModule, Trainer
 from tqdm import tqdm
 
+from graphood.data.sampling import Batches, EveryRound
 from graphood.errors import GraphoodError
 from graphood.fit.method import Stepwise
+from graphood.graph import Graph
 from graphood.metrics import require_finite
 from graphood.run.tracking import Tracker
 
@@ -32,13 +34,11 @@ class Hardware:
     def device(self) -> torch.device:
         return torch.device("cpu") if self.accelerator == "cpu" else torch.device("cuda", 0)
 
-    def fit(self, module: Stepwise, data: LightningDataModule, tracker: Tracker) -> None:
+    def fit(self, module: Stepwise, item: Batches | Graph, tracker: Tracker) -> None:
         for name in ("lightning.pytorch", "lightning.fabric"):
             logging.getLogger(name).setLevel(logging.ERROR)
         with warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", module="lightning"
-            )  # advice on loaders and modes that we do not use
+            warnings.filterwarnings("ignore", module="lightning")  # advice on loaders and modes that we do not use
             Trainer(
                 accelerator=self.accelerator,
                 devices=1,
@@ -50,7 +50,7 @@ class Hardware:
                 enable_checkpointing=False,
                 enable_progress_bar=False,
                 enable_model_summary=False,
-            ).fit(module, datamodule=data)
+            ).fit(module, datamodule=EveryRound(item))
 
 
 class Watch(Callback):
@@ -60,9 +60,7 @@ class Watch(Callback):
         self.tracker = tracker
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
-        self.bar = tqdm(
-            total=trainer.max_epochs, desc=type(module).__name__, unit="round", leave=False, disable=None
-        )
+        self.bar = tqdm(total=trainer.max_epochs, desc=type(module).__name__, unit="round", leave=False, disable=None)
 
     def on_train_batch_end(self, trainer: Trainer, module: LightningModule, outputs: Any, *_: Any) -> None:
         round_number = trainer.current_epoch + 1

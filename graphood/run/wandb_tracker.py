@@ -28,19 +28,13 @@ def no_prompts() -> Iterator[None]:
 
 class WandbTracker(Tracker):
     def __init__(
-        self,
-        mode: Literal["offline", "online", "disabled"],
-        project: str,
-        entity: str | None,
-        group: str | None,
+        self, mode: Literal["offline", "online", "disabled"], project: str, entity: str | None, group: str | None
     ) -> None:
         super().__init__()
         self.mode, self.project, self.entity, self.group = mode, project, entity, group
 
     @contextmanager
-    def tracking(
-        self, folder: Path, settings: dict[str, Any], name: str, group: str | None
-    ) -> Iterator[None]:
+    def tracking(self, folder: Path, settings: dict[str, Any], name: str, group: str | None) -> Iterator[None]:
         with no_prompts():
             self.run = wandb.init(
                 dir=folder,
@@ -73,7 +67,7 @@ class WandbTracker(Tracker):
 def _loggable(value: Any) -> Any:
     if not torch.is_tensor(value):
         return value
-    return wandb.Histogram(value.detach().cpu().double().numpy()) if value.ndim else value.item()
+    return wandb.Histogram(value.tolist()) if value.ndim else value.item()
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -7,11 +7,14 @@ from graphood.errors import GraphoodError
 
 
 class DomainShift:
-    """Train on the data set's sources and test on its targets. Its validation graphs are the exposure."""
+    """Train on the data set's sources and test on its targets. Its validation graphs are also the exposure."""
 
     def __call__(self, dataset: Dataset, splitter: Splitter, seed: int) -> Scenario:
         if not dataset.targets:
             raise GraphoodError("shift=domain needs a data set of several graphs")
-        split = splitter.by_node(dataset.sources, {}, stream(seed, "split"))
-        targets = {nodes.graph.name: Target((nodes,), split.test) for nodes in dataset.targets}
+        if splitter.whole_graphs and dataset.validation:
+            split = splitter.by_graph(dataset.sources, dataset.validation, stream(seed, "split"))
+        else:
+            split = splitter.by_node(dataset.sources, {}, stream(seed, "split"))
+        targets = {name: Target(graphs, split.test) for name, graphs in dataset.targets.items()}
         return Scenario.of(dataset, split, targets, dataset.validation)

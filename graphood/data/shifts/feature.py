@@ -26,7 +26,5 @@ class FeatureShift(Perturbation):
         parents[changed] = rng.integers(size, size=(len(changed), 2))
         share = rng.random(len(changed))
         shares[changed] = np.stack([share, 1 - share], axis=1)
-        mixing = scipy.sparse.csr_array(
-            (shares.ravel(), parents.ravel(), 2 * np.arange(size + 1)), (size, size)
-        )
+        mixing = scipy.sparse.csr_array((shares.ravel(), parents.ravel(), 2 * np.arange(size + 1)), (size, size))
         return replace(graph, x=as_features(mixing @ as_array(graph.x)))

@@ -26,9 +26,7 @@ class LabelShift:
                 f" {num_classes} classes of {source.graph.name} to train on"
             )
         first_known = min(threshold + 1, num_classes - 2)
-        split = splitter.by_node(
-            [source[source.y >= first_known]], dataset.public_split, stream(seed, "split")
-        )
+        split = splitter.by_node([source[source.y >= first_known]], dataset.public_split, stream(seed, "split"))
         outliers = source[(source.y != UNKNOWN) & (source.y < threshold)]
         exposure = source[(source.y >= threshold) & (source.y < first_known)]
         return Scenario.of(dataset, split, {"label": Target((outliers,), split.test)}, [exposure])

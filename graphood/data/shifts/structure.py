@@ -48,9 +48,7 @@ def _is_symmetric(edges: Edges) -> bool:
     return torch.equal(forward.sort().values, backward.sort().values)
 
 
-def block_model(
-    num_nodes: int, blocks: int, inside: float, between: float, rng: np.random.Generator
-) -> Edges:
+def block_model(num_nodes: int, blocks: int, inside: float, between: float, rng: np.random.Generator) -> Edges:
     """Join each pair with chance `inside` within a block of consecutive ids, else `between`, in O(edges).
 
     A pair that is drawn Poisson(r) times is present with chance 1 - exp(-r), independently of all others.

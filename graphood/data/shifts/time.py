@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from torch import Tensor
+
 from graphood.data.dataset import Dataset, Nodes
 from graphood.data.scenario import Scenario
 from graphood.data.shifts.domain import DomainShift
@@ -9,26 +11,33 @@ from graphood.data.split import Splitter
 from graphood.errors import GraphoodError
 
 
-class TimeShift(DomainShift):
-    """Each period is a domain: its own nodes, on the graph as it stood at the period's end."""
+class TimeShift:
+    """Each period is a domain: its own nodes on the graph as it stood at its end, or one graph a time step."""
 
     def __call__(self, dataset: Dataset, splitter: Splitter, seed: int) -> Scenario:
         source, time, periods = dataset.only_source, dataset.time, dataset.periods
         if time is None or periods is None:
             raise GraphoodError("shift=time needs a data set whose nodes have a time")
 
-        def during(period: list[int]) -> Nodes:
-            first, last = period
-            name = str(last) if first == last else f"{first}-{last}"
-            so_far = time <= last
-            if not (so_far & (time >= first)).any():
-                raise GraphoodError(f"dataset.periods: {source.graph.name} has no nodes in {name}")
-            return Nodes.of(source.graph.subgraph(so_far, name), source.y[so_far])[time[so_far] >= first]
+        def induced(keep: Tensor, name: str) -> Nodes:
+            return Nodes.of(source.graph.subgraph(keep, name), source.y[keep])
 
+        def during(period: list[int]) -> tuple[Nodes, ...]:
+            so_far = time <= period[1]
+            within = so_far & (time >= period[0])
+            if not within.any():
+                raise GraphoodError(f"dataset.periods: {source.graph.name} has no nodes in {_name(period)}")
+            if periods.snapshots:
+                return tuple(induced(time == step, str(step)) for step in time[within].unique().tolist())
+            return (induced(so_far, _name(period))[within[so_far]],)
+
+        targets = {_name(period): during(period) for period in periods.targets}
         domains = replace(
-            dataset,
-            sources=(during(periods.source),),
-            validation=(during(periods.validation),),
-            targets=tuple(during(period) for period in periods.targets),
+            dataset, sources=during(periods.source), validation=during(periods.validation), targets=targets
         )
-        return super().__call__(domains, splitter, seed)
+        return DomainShift()(domains, splitter, seed)
+
+
+def _name(period: list[int]) -> str:
+    first, last = period
+    return str(last) if first == last else f"{first}-{last}"

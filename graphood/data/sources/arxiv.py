@@ -30,14 +30,10 @@ class Arxiv:
     def _read(self, folder: Path) -> Dataset:
         # Importing ogb asks PyPI for its latest version, unless `outdated` cannot be imported.
         sys.modules.setdefault("outdated", None)  # type: ignore[arg-type]
-        from ogb.io.read_graph_raw import (
-            read_csv_graph_raw,
-        )  # ogb's loaders prompt and unpickle; this does not
+        from ogb.io.read_graph_raw import read_csv_graph_raw  # ogb's loaders prompt and unpickle; this does not
 
         with reading(folder), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             (raw,) = read_csv_graph_raw(str(folder), additional_node_files=["node_year"])
             y = np.loadtxt(folder / "node-label.csv.gz", dtype=np.int64, ndmin=1)
         graph = Graph.checked(np.ascontiguousarray(raw["node_feat"]), raw["edge_index"], name="arxiv")
-        return replace(
-            Dataset.of(graph, y), time=torch.tensor(raw["node_year"]).flatten(), periods=self.periods
-        )
+        return replace(Dataset.of(graph, y), time=torch.tensor(raw["node_year"]).flatten(), periods=self.periods)

@@ -16,11 +16,7 @@ def by_domain(
     metric: str,
 ) -> Dataset:
     """Give each named graph its role. No graph may have two: that would leak test labels."""
-    roles = {
-        "source": [source] if isinstance(source, str) else source,
-        "validation": validation,
-        "targets": targets,
-    }
+    roles = {"source": [source] if isinstance(source, str) else source, "validation": validation, "targets": targets}
     taken: dict[str, str] = {}
     for role, names in roles.items():
         for name in names:
@@ -30,4 +26,4 @@ def by_domain(
                 raise GraphoodError(f"dataset.{role}={name} is already in dataset.{taken[name]}")
             taken[name] = role
     sources, validation_graphs, target_graphs = (tuple(map(load, names)) for names in roles.values())
-    return Dataset(sources, class_names, metric, validation_graphs, target_graphs)
+    return Dataset(sources, class_names, metric, validation_graphs, {n.graph.name: (n,) for n in target_graphs})

@@ -32,9 +32,7 @@ class Planetoid:
         return f"ind.{self.name.lower()}.{part}"
 
     def _read(self, folder: Path) -> Dataset:
-        train_y, known_x, known_y, test_x, test_y, neighbours = (
-            _unpickle(folder / self._file(p)) for p in PICKLES
-        )
+        train_y, known_x, known_y, test_x, test_y, neighbours = (_unpickle(folder / self._file(p)) for p in PICKLES)
         with reading(path := folder / self._file("test.index")):
             test = np.loadtxt(path, dtype=np.int64, ndmin=1, encoding="utf-8-sig")
         with reading(folder):

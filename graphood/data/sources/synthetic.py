@@ -28,13 +28,9 @@ class Synthetic:
 
     def __post_init__(self) -> None:
         if self.num_classes > self.num_nodes:
-            raise GraphoodError(
-                f"dataset.num_classes={self.num_classes} is above dataset.num_nodes={self.num_nodes}"
-            )
+            raise GraphoodError(f"dataset.num_classes={self.num_classes} is above dataset.num_nodes={self.num_nodes}")
         if self.degree >= self.num_nodes:
-            raise GraphoodError(
-                f"dataset.degree={self.degree} is not below dataset.num_nodes={self.num_nodes}"
-            )
+            raise GraphoodError(f"dataset.degree={self.degree} is not below dataset.num_nodes={self.num_nodes}")
 
     def load(self, data_dir: Path, rng: np.random.Generator) -> Dataset:
         y = rng.permutation(self.num_nodes) % self.num_classes

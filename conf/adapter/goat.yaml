@@ -1,0 +1,23 @@
+_target_: graphood.adapt.goat.Goat
+_partial_: true
+lr: 0.0001
+alpha: 0.5 # the loss is alpha lam (symmetry + consistency) + (1 - alpha) regulariser
+lam: 1.0
+steps: 50 # T
+patience: 0.1 # stop when the regulariser has not improved for this share of the steps
+views: 2
+drop_edges: 0.05
+rank_per_class: 10 # LROG has this many virtual nodes for each class
+width: 8 # of its attention and its FFN
+heads: 1
+residual: false
+factored: true # false forms E as a dense array, for the same result
+
+_grid_: # the paper's (D.2), for search.trials
+  lr: [0.01, 0.005, 0.001, 0.0005, 0.0001, 0.00005, 0.00001, 0.000001]
+  alpha: [0.999, 0.9, 0.75, 0.5, 0.25, 0.1, 0.05, 0.01, 0.005]
+  lam: [1, 3, 5, 10]
+  steps: [50, 100]
+  patience: [1, 0.5, 0.1, 0.05, 0.01, 0.001]
+  rank_per_class: [1, 2, 5, 10, 20]
+  width: [2, 4, 8, 16, 32]

@@ -1,0 +1,2 @@
+_target_: graphood.adapt.adapter.Unadapted
+_partial_: true

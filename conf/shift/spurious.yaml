@@ -1,0 +1,3 @@
+_target_: graphood.data.shifts.spurious.SpuriousShift
+num_classes: 10
+targets: 8

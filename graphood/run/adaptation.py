@@ -1,0 +1,80 @@
+"""Running an adapter on graphs, and measuring what it gained. Labels stay on this side."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from graphood.adapt.adapter import Adapted, Adapter
+from graphood.data.dataset import Nodes
+from graphood.data.scenario import stream
+from graphood.errors import Diverged
+from graphood.fit.method import frozen, pooled_metric
+from graphood.graph import Graph
+from graphood.metrics import require_finite
+from graphood.run.model import Model
+from graphood.run.tracking import Tracker
+from graphood.run.trainer import Hardware
+
+
+@dataclass
+class Outcome:
+    graph: Graph
+    before: Tensor  # logits
+    after: Adapted
+    seconds: float
+    failure: str | None = None
+
+
+@dataclass
+class Adapting:
+    model: Model
+    adapter: Adapter
+    hardware: Hardware
+    tracker: Tracker
+    seed: int
+
+    def __call__(self, graph: Graph) -> Outcome:
+        started, backbone, here = time.perf_counter(), self.model.backbone, graph.to(self.model.device)
+        with frozen(backbone):
+            before = require_finite(backbone(here), f"the logits on {graph.name}").cpu()
+        # Each graph has its own random numbers, so the order of the targets changes nothing.
+        torch.manual_seed(int(stream(self.seed, f"adapt {graph.name}").integers(2**63)))
+        try:
+            fit = partial(self.hardware.fit, tracker=self.tracker)
+            after, failure = self.adapter.adapt(backbone, self.model.summary, here, fit), None
+            after.logits = require_finite(after.logits, "the adapted logits").cpu()
+        except Diverged as error:
+            after, failure = Adapted(before, "diverged"), error.cause
+        return Outcome(graph, before, after, time.perf_counter() - started, failure)
+
+    def measure(self, targets: Mapping[str, Sequence[Nodes]], metric: str) -> tuple[dict[str, Any], list[Outcome]]:
+        """Adapt to each graph alone, and pool the predictions of a target's graphs."""
+        outcomes = {nodes.graph: self(nodes.graph) for group in targets.values() for nodes in group}
+        rows = {name: _row(group, [outcomes[n.graph] for n in group], metric) for name, group in targets.items()}
+        scored = [row for row in rows.values() if row["before"] is not None]
+        mean = {key: fmean(row[key] for row in scored) if scored else None for key in ("before", "after", "gain")}
+        return {"metric": metric, "targets": rows, "mean": mean}, list(outcomes.values())
+
+
+def _row(group: Sequence[Nodes], outcomes: Sequence[Outcome], metric: str) -> dict[str, Any]:
+    before = pooled_metric(metric, zip((outcome.before for outcome in outcomes), group, strict=True))
+    after = pooled_metric(metric, zip((outcome.after.logits for outcome in outcomes), group, strict=True))
+    y = torch.cat([nodes.labelled().y for nodes in group])
+    figures = [outcome.after.figures for outcome in outcomes]
+    names = dict.fromkeys(name for one in figures for name in one)
+    return {
+        "before": before,
+        "after": after,
+        "gain": None if before is None or after is None else after - before,
+        "majority": y.bincount().max().item() / len(y) if len(y) else None,
+        "seconds": sum(outcome.seconds for outcome in outcomes),
+        "action": ", ".join(dict.fromkeys(outcome.after.action for outcome in outcomes)),
+        "diverged": any(outcome.failure for outcome in outcomes),
+        **{name: fmean(one[name] for one in figures if name in one) for name in names},
+    }
