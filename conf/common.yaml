@@ -22,6 +22,8 @@ split:
 
 hydra:
   output_subdir: null # the run writes its own, resolved config
+  callbacks:
+    keep_earlier_sweep: {_target_: graphood.config.launch.KeepEarlierSweep}
   run:
     dir: ${first:${output_dir},outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}}
   sweep:

@@ -79,7 +79,11 @@ class Edges:
     @_operator
     def looped(self) -> SparseMatrix:
         """A, with a loop of weight 1 at each node that has none."""
-        return self._matrix("looped", self._index_with_loops)
+        edges = self
+        if self.weight is not None and len(loops := _once(self._patterns, "loops", self._loops)):
+            dropped = self.weight[loops] == 0
+            edges = self.reweighted(self.weight.index_add(0, loops, dropped.to(self.weight.dtype)))
+        return edges._matrix("looped", self._index_with_loops)
 
     @_operator
     def symmetric(self) -> SparseMatrix:
@@ -131,10 +135,12 @@ class Edges:
             self.index.to(device), self.num_nodes, self.weight if self.weight is None else self.weight.to(device)
         )
 
+    def _loops(self) -> Tensor:
+        return (self.index[0] == self.index[1]).nonzero().flatten()
+
     def _index_with_loops(self) -> Tensor:
-        source, target = self.index
-        lacking = torch.ones(self.num_nodes, dtype=torch.bool, device=source.device)
-        lacking[source[source == target]] = False
+        lacking = torch.ones(self.num_nodes, dtype=torch.bool, device=self.index.device)
+        lacking[self.index[0, self._loops()]] = False
         return torch.cat([self.index, lacking.nonzero().T.expand(2, -1)], dim=1)
 
     def _matrix(self, name: str, index: Callable[[], Tensor]) -> SparseMatrix:

@@ -101,6 +101,8 @@ def _product(matrix: SparseMatrix, dense: Tensor) -> Tensor:
 
 
 def _sampled_product(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
+    if len(pattern.col) > len(left) * len(right):  # only with many repeats, which torch's CSR kernels refuse
+        return (left[pattern.row] * right[pattern.col]).sum(dim=1)
     zeros = left.new_zeros(len(pattern.col))  # beta=0 still passes on NaN, so `empty` will not do
     mask = torch.sparse_csr_tensor(pattern.crow, pattern.col, zeros, pattern.shape, check_invariants=False)
     return torch.sparse.sampled_addmm(mask, left.contiguous(), right.contiguous().T, beta=0).values()

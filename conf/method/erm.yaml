@@ -1,11 +1,12 @@
-# Plain training, with the settings of the adaptation benchmarks.
+# Plain training, with the settings of the detection benchmark in train and of the adaptation benchmarks in adapt.
 _target_: graphood.fit.supervised.Supervised
 _partial_: true
-epochs: ${pick:${hydra:runtime.choices.dataset},{arxiv:500},200}
-optimizer: adamw
-lr: ${pick:${hydra:runtime.choices.backbone}_${hydra:runtime.choices.dataset},{gcn_cora:0.001,gcn_photo:0.001},0.01}
-weight_decay: ${pick:${hydra:runtime.choices.dataset},{arxiv:0.0,elliptic:0.0},0.001}
-two_class_loss: sigmoid
-select_by: metric
+_case_: ${entry}_${hydra:runtime.choices.dataset}
+epochs: ${pick:${._case_},{adapt_arxiv:500},200}
+optimizer: ${pick:${entry},{train:adam,adapt:adamw}}
+lr: ${pick:${._case_}_${hydra:runtime.choices.backbone},{adapt_cora_gcn:0.001,adapt_photo_gcn:0.001},0.01}
+weight_decay: ${pick:${._case_},{adapt_arxiv:0.0,adapt_elliptic:0.0},${pick:${entry},{train:0.01,adapt:0.001}}}
+two_class_loss: ${pick:${entry},{train:softmax,adapt:sigmoid}}
+select_by: ${pick:${entry},{train:loss,adapt:metric}}
 detector:
   _target_: graphood.detect.energy.Energy

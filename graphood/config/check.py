@@ -9,9 +9,10 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from graphood.config.signature import arguments
 from graphood.errors import GraphoodError
+from graphood.options import Isolated
 
 # Keys that other keys read by interpolation. They are no arguments of the job.
-SHARED = ("entry", "generator", "isolated_nodes")
+SHARED: dict[str, Any] = {"entry": Any, "generator": Any, "isolated_nodes": Isolated}
 
 
 def check(
@@ -27,7 +28,7 @@ def check(
     known = arguments(config["_target_"]) or {}
     shared = {key for key in config if key not in known and (key in SHARED or _is_read(key, unresolved))}
     for key in shared:  # first, so that a fault is named by the key that the user typed
-        _checked(config[key], Any, key)
+        _checked(config[key], SHARED.get(key, Any), key)
     return _checked({key: value for key, value in config.items() if key not in shared}, Any, "")
 
 

@@ -12,6 +12,7 @@ import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig, open_dict
 from omegaconf.errors import OmegaConfBaseException
@@ -27,7 +28,7 @@ PATH_KEYS = ("checkpoint", "data_dir", "output_dir")
 
 
 class JobFailed(Exception):
-    """The job has already said why. Hydra raises this once a sweep's other jobs are done."""
+    """A job in another process has failed, and has said why. Hydra raises this once the others are done."""
 
 
 def launch(entry: str, arguments: Sequence[str]) -> int:
@@ -35,14 +36,32 @@ def launch(entry: str, arguments: Sequence[str]) -> int:
     resolvers.register()
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors, and does not print them
     sys.argv = [sys.argv[0], *map(_quoted, arguments)]
+    launcher, succeeded = os.getpid(), []
+
+    def task(config: DictConfig) -> None:
+        succeeded.append(_run_job(config))
+        if not succeeded[-1] and os.getpid() != launcher:  # raising costs a second line of error, from Hydra
+            raise JobFailed
+
     try:
-        hydra.main(str(CONF), entry, version_base="1.3")(_run_job)()
-    except JobFailed:
+        hydra.main(str(CONF), entry, version_base="1.3")(task)()
+    except (JobFailed, FolderTaken):
         return 1
     except (HydraException, OmegaConfBaseException, OSError) as error:
         complain(_explain(error, arguments))
         return 1
-    return 0
+    return 0 if all(succeeded) else 1
+
+
+class FolderTaken(BaseException):
+    """Not an `Exception`, because Hydra turns those into warnings when a callback raises them."""
+
+
+class KeepEarlierSweep(Callback):
+    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
+        if Path(config.hydra.sweep.dir, "multirun.yaml").exists():
+            complain(f"output_dir={config.hydra.sweep.dir} already holds a sweep; choose another folder")
+            raise FolderTaken
 
 
 def compose_job(entry: str, overrides: Sequence[str], output_dir: Path) -> Any:
@@ -56,7 +75,7 @@ def compose_job(entry: str, overrides: Sequence[str], output_dir: Path) -> Any:
     return build_job(config, HydraConfig.get(), output_dir)
 
 
-def _run_job(config: DictConfig) -> None:
+def _run_job(config: DictConfig) -> bool:
     context = HydraConfig.get()
     folder, sweep, label = Path(context.runtime.output_dir), None, ""
     if context.mode == RunMode.MULTIRUN:
@@ -68,7 +87,8 @@ def _run_job(config: DictConfig) -> None:
         complain(label + _explain(error, context.overrides.task))
         with suppress(OSError):
             folder.rmdir()  # Hydra made it; it goes only if it is empty
-        raise JobFailed from error
+        return False
+    return True
 
 
 def _quoted(argument: str) -> str:
@@ -76,7 +96,7 @@ def _quoted(argument: str) -> str:
     key, equals, value = argument.partition("=")
     if not equals or argument.startswith("-"):
         return argument
-    with suppress(OverrideParseException):
+    with suppress(HydraException):
         override = OverridesParser.create().parse_override(argument)
         if key not in PATH_KEYS or override.is_sweep_override() or isinstance(override.value(), str | None):
             return argument
@@ -90,6 +110,8 @@ def _explain(error: BaseException, arguments: Sequence[str]) -> str:
         return f"{error.missing_cfg_file.replace('/', '=')} is not one of {', '.join(error.options)}"
     if isinstance(error, OverrideParseException):
         return f"{error.override} is not of the form key=value, or its value needs quotes"
+    if odd := re.search(r"token recognition error at: '(.+)'", message):
+        return f"{next((a for a in arguments if odd[1] in a), message)} may hold {odd[1]} only in a quoted value"
     if unknown := re.match(r"Could not override '(.+?)'", message):
         given = next((argument for argument in arguments if argument.startswith(f"{unknown[1]}=")), unknown[1])
         return f"{given} is not an option here; --help lists them"

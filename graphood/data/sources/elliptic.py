@@ -40,8 +40,8 @@ class Elliptic:
                 raise GraphoodError(f"{path} names transaction {ids[found < 0].iloc[0]}, which has no features")
             return found
 
-        edges = read_table(edges_file, {"txId1": "int64", "txId2": "int64"})
-        classes = read_table(classes_file, {"txId": "int64", "class": "str"})
+        edges = read_table(edges_file, {"txId1": "Int64", "txId2": "Int64"})
+        classes = read_table(classes_file, {"txId": "Int64", "class": "str"})
         y = np.full(len(x), UNKNOWN)
         labels = classes["class"].str.strip()
         if len(odd := labels[~labels.isin(LABELS)]):

@@ -51,15 +51,15 @@ def _files(name: str) -> list[str]:
 
 def _read(name: str, folder: Path) -> Dataset:
     users_file, edges_file, features_file = (folder / file for file in _files(name))
-    users = read_table(users_file, {"new_id": "int64", "mature": "bool"})
+    users = read_table(users_file, {"new_id": "Int64", "mature": "boolean"})
     users = users.drop_duplicates("new_id").sort_values("new_id")  # FR lists two users twice
     if not np.array_equal(users["new_id"], np.arange(len(users))):
         raise GraphoodError(f"cannot read {users_file}: new_id does not run from 0 to {len(users) - 1}")
-    edges = read_table(edges_file, {"from": "int64", "to": "int64"})
+    edges = read_table(edges_file, {"from": "Int64", "to": "Int64"})
     with reading(features_file):
         games = json.loads(features_file.read_bytes())
         rows = np.repeat([int(user) for user in games], [len(played) for played in games.values()])
         columns = np.array(list(chain.from_iterable(games.values())))
         counts = scipy.sparse.csr_array((np.ones(len(rows)), (rows, columns)), (len(users), NUM_FEATURES))
-    graph = Graph.checked((counts > 0).astype(np.float32), edges.to_numpy(copy=True).T, name=name)
+    graph = Graph.checked((counts > 0).astype(np.float32), edges.to_numpy(np.int64, copy=True).T, name=name)
     return Dataset((Nodes.of(graph, users["mature"].to_numpy(np.int64)),), CLASSES)

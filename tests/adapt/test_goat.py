@@ -1,0 +1,95 @@
+from dataclasses import replace
+
+import pytest
+import scipy.sparse
+import torch
+from torch.testing import assert_close
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from graphood.adapt.goat import GoatModule
+from graphood.graph import Graph
+from graphood.run.tracking import Tracker
+from tests.helpers import SMALL, choices, random_graph
+
+
+def module_for(job, graph, *overrides):
+    adapting = job(*overrides, entry="adapt")
+    torch.manual_seed(0)
+    module = GoatModule(adapting.adapter(), adapting.backbone(graph.num_features, 3), graph.num_nodes)
+    torch.nn.init.normal_(module.lrog.outer, std=0.3)
+    return module
+
+
+def losses_of(module, graph, views):
+    return module.losses(graph, graph.x @ module.backbone.first.layer.weight, views)
+
+
+@pytest.mark.parametrize("backbone", choices("backbone"))
+@pytest.mark.parametrize("count", [1, 3])
+def test_the_factored_form_equals_the_direct_one(job, backbone, count):
+    graph, results = random_graph(), []
+    module = module_for(job, graph, f"backbone={backbone}", "adapter.drop_edges=0.3")
+    views = [module.draw_view(graph.edges) for _ in range(count)]
+    for factored in (True, False):
+        module.settings = replace(module.settings, factored=factored)
+        losses = losses_of(module, graph, views)
+        gradients = torch.autograd.grad(sum(losses.values()), list(module.lrog.parameters()))
+        results.append((losses, gradients, module.result(graph).logits))
+    assert_close(*results)
+
+
+def test_the_losses_equal_their_formulas(job):
+    graph = random_graph()
+    module = module_for(job, graph, "adapter.drop_edges=0.3")
+    x, (a1, a2) = graph.x, [module.draw_view(graph.edges) for _ in range(2)]
+
+    def f(edges, x):
+        return module.backbone.embed(Graph(x, edges))
+
+    e1, e2 = (offset.to_dense() for offset in module.lrog(x, [f(a1, x), f(a2, x)]))
+    expected = {
+        "symmetry": ((f(a1, x + e1) - f(a2, x)) ** 2 + (f(a2, x + e2) - f(a1, x)) ** 2).mean() / 2,
+        "consistency": sum(((f(a, x + e) - f(a, x) - f(a, e)) ** 2).mean() for a, e in ((a1, e1), (a2, e2))) / 2,
+        "regulariser": (f(a1, e1) + f(a2, e2)).abs().mean(),
+    }
+    assert_close(losses_of(module, graph, [a1, a2]), expected)
+
+
+def test_the_fast_path_makes_no_large_dense_array(job):
+    class Largest(TorchDispatchMode):
+        size = 0
+
+        def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+            result = function(*args, **(kwargs or {}))
+            if isinstance(result, torch.Tensor) and result.layout == torch.strided:
+                self.size = max(self.size, result.numel())
+            return result
+
+    edges = random_graph(nodes=1000, edges=3000).edges
+    graph = Graph.checked(scipy.sparse.random_array((1000, 1000), density=0.01), edges.index)
+    for factored in (True, False):
+        module = module_for(job, graph, f"adapter.factored={factored}")
+        with Largest() as largest:
+            sum(losses_of(module, graph, [module.draw_view(graph.edges)] * 2).values()).backward()
+            module.result(graph)
+        assert (largest.size < 100_000) == factored
+
+
+def test_it_stops_when_the_regulariser_stalls(job):
+    module = module_for(job, random_graph(), "adapter.steps=50", "adapter.patience=0.05")
+    stops = [module.out_of_patience(1.0, value) for value in (5, 6, 6, 4, 6, 6, 6)]
+    assert stops == [False] * 6 + [True]
+
+
+def test_steps_lower_the_loss(job):
+    adapting = job(
+        *SMALL, "adapter.lr=0.01", "adapter.patience=1", "adapter.steps=35", "adapter.alpha=0.01", entry="adapt"
+    )
+    graph, rounds, tracker = random_graph(), [], Tracker()
+    tracker.log_metrics = lambda metrics, step=None: rounds.append(metrics["adapt/regulariser"])
+    backbone = adapting.backbone(6, 3)
+    torch.nn.init.ones_(backbone.first.norm.bias)
+    module = GoatModule(adapting.adapter(), backbone, 30)
+    adapting.trainer.fit(module, graph, tracker)
+    assert module.steps_taken == 35
+    assert rounds[-1] < 0.9 * rounds[0]

@@ -1,0 +1,49 @@
+from itertools import count
+
+import pytest
+from hypothesis import settings
+
+from graphood.cli import execute
+from graphood.config.launch import compose_job
+
+settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GRAPHOOD_DATA", str(tmp_path / "data"))
+    monkeypatch.delenv("WANDB_MODE", raising=False)
+
+
+@pytest.fixture
+def data_dir(tmp_path):
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def job(tmp_path):
+    """Composes a job, with a new run folder and no logger."""
+    numbers = count()
+
+    def compose(*overrides, entry="train"):
+        return compose_job(entry, ["logger=none", *overrides], tmp_path / f"run{next(numbers)}")
+
+    return compose
+
+
+@pytest.fixture
+def refused(capsys):
+    """Runs a command that must fail with one line and no result. Returns the line."""
+
+    def run(*arguments, command="train"):
+        capsys.readouterr()
+        assert execute(command, ["logger=none", *arguments]) == 1
+        out, err = capsys.readouterr()
+        assert out == ""
+        (line,) = err.splitlines()
+        assert line.startswith("error: ")
+        return line
+
+    return run

@@ -1,0 +1,101 @@
+import pandas as pd
+import pytest
+import torch
+import torch.nn.functional as F
+from torch.testing import assert_close
+
+from graphood.detect.gold_detector import GoldDetector
+from graphood.detect.gold_losses import divergence_regulariser, energy_regulariser, uncertainty_loss
+from graphood.nn.energy import energy
+from graphood.run.fitting import fit, prepare
+from tests.helpers import QUICK_GOLD, SMALL, choices
+
+
+def test_losses_by_hand():
+    energies = torch.tensor([[-3.0, -1.0], [-7.0, -6.0]])
+    assert energy_regulariser(energies, t_id=-5, t_ood=-3) == (2**2 + 0) / 2 + (0 + 3**2) / 2
+    transformed = energies + torch.tensor([[1.0, 4.0], [-5.0, -2.0]])
+    assert divergence_regulariser(energies, transformed) == (1**2 + 0) / 2 + (0 + 2**2) / 2
+    logits = torch.randn(5, 2, 2)
+    assert_close(uncertainty_loss(logits), F.cross_entropy(logits.flatten(0, 1), torch.tensor([0, 1] * 5)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_proposition_1(seed):
+    """Descent on the two losses takes real nodes' e' below their e, and generated nodes' above."""
+    torch.manual_seed(seed)
+    detector = GoldDetector(64, 2, 0.5, 2, 2, "keep", "keep")
+    energies = torch.tensor([-6.0, -3.0]) + 0.4 * torch.randn(200, 2)
+    optimizer = torch.optim.Adam(detector.parameters(), 0.003)
+    for _ in range(400):
+        optimizer.zero_grad()
+        logits = detector(energies)
+        (uncertainty_loss(logits) + divergence_regulariser(energies, energy(logits))).backward()
+        optimizer.step()
+    real, generated = (detector.transform(energies) - energies).unbind(1)
+    assert real.mean() < -0.1 < 0.1 < generated.mean()
+    assert (real < 0).float().mean() > 0.9  # the proposition says "overall"
+    assert (generated > 0).float().mean() > 0.9
+
+
+@pytest.mark.parametrize("generator", choices("generator"))
+def test_every_generator_finds_a_shift_and_stays_out_of_the_model(job, generator):
+    training = job(*SMALL, f"generator={generator}", "method.imitation.steps=10", "method.imitation.first_steps=30")
+    metrics = training.run()
+    assert metrics["mean"]["auroc"] > 0.9
+    assert metrics["id_score"] > 0.8
+    stored = torch.load(training.output_dir / "model.ckpt", weights_only=True)
+    assert all(name.startswith("mlp.") for name in stored["detector"]["tensors"])
+    assert "generator" not in stored
+
+
+def test_fitting_the_generator_leaves_the_backbone_alone(job):
+    prepared = prepare(job(*SMALL, *QUICK_GOLD))
+    gold = prepared.start
+    before, untrained = gold.backbone.store()["tensors"], gold.generator.denoiser.into.weight.clone()
+    before = {name: value.clone() for name, value in before.items()}
+    gold.manual_backward = torch.Tensor.backward
+    gold.imitate(prepared.scenario.development, torch.optim.Adam(gold.parameters()))
+    assert_close(gold.backbone.state_dict(), before, atol=0, rtol=0)
+    assert not torch.equal(gold.generator.denoiser.into.weight, untrained)
+
+
+@pytest.mark.parametrize("slope", [1, -1])
+def test_an_untrained_or_inverted_detector_is_reported(job, slope):
+    training = job(*SMALL, *QUICK_GOLD, "method.lam=0", "method.gamma=0")
+    prepared = prepare(training)
+    prepared.start.detector.forward = lambda energies: -slope * torch.stack([energies, energies], dim=-1)
+    notes = " ".join(fit(training, prepared).notes)
+    assert "untrained" in notes
+    assert ("inverted" in notes) == (slope < 0)
+
+
+def test_the_stop_goes_back_to_the_last_round_that_kept_accuracy(job):
+    def run(rounds, scores):
+        training = job(*SMALL, *QUICK_GOLD, f"method.rounds={rounds}", "method.max_accuracy_drop=0.05")
+        prepared, scores = prepare(training), iter(scores)
+        prepared.start.validation_score = lambda _: next(scores)
+        return fit(training, prepared)
+
+    stopped, short = run(9, [0.9, 0.9, 0.87, 0.8]), run(2, [0.9, 0.9, 0.87])
+    assert "stopped after round 2" in stopped.notes[0]
+    assert_close(stopped.method.state_dict(), short.method.state_dict(), atol=0, rtol=0)
+
+
+@pytest.mark.parametrize("generator", choices("generator"))
+def test_the_published_schedule_runs(job, generator):
+    few_steps = ["generator.timesteps=20"] if generator == "ldm" else []
+    training = job(*SMALL, "experiment=gold_paper", f"generator={generator}", *QUICK_GOLD, *few_steps, "logger=csv")
+    gold = prepare(training).start
+    assert (gold.margins, gold.imitation.batch, gold.max_accuracy_drop) == ((-5, -3), None, 0.1)
+    if generator == "ldm":
+        assert (gold.generator.predict, len(gold.generator.path)) == ("noise", 20)
+    training.run()
+    assert pd.read_csv(training.output_dir / "log.csv")["round"].iloc[0] == 1
+
+
+def test_defaults_do_not_depend_on_the_shift(job):
+    methods = [
+        job("dataset=cora", f"shift={s}").description.config["method"] for s in ("structure", "feature", "label")
+    ]
+    assert methods[0] == methods[1] == methods[2] == job("dataset=photo").description.config["method"]

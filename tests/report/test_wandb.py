@@ -1,0 +1,105 @@
+"""Offline runs, read back from their files."""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+import wandb_workspaces.reports.v2 as wr
+from wandb.proto.wandb_internal_pb2 import Record
+
+from graphood.report.dashboard import workspace
+from tests.helpers import QUICK_GOLD, ROOT, SMALL
+
+BLOCK = 32768
+
+
+def records(path):
+    """W&B's files are LevelDB logs: blocks of fragments, each with a header of 7 bytes."""
+    data, at, pending = path.read_bytes(), 7, b""
+    while at < len(data):
+        if (left := BLOCK - at % BLOCK) < 7:
+            at += left
+            continue
+        size, kind = int.from_bytes(data[at + 4 : at + 6], "little"), data[at + 6]
+        pending, at = pending + data[at + 7 : at + 7 + size], at + 7 + size
+        if kind in (1, 4):  # whole, or the last fragment
+            yield Record.FromString(pending)
+            pending = b""
+
+
+def read_run(folder):
+    (path,) = folder.glob("wandb/offline-run-*/*.wandb")
+    run = {"config": {}, "history": [], "summary": {}}
+    for record in records(path):
+        if record.HasField("run"):
+            run |= {"group": record.run.run_group, "id": record.run.run_id}
+            run["config"] |= {item.key: json.loads(item.value_json) for item in record.run.config.update}
+        if record.HasField("history"):
+            run["history"].append({item.key or item.nested_key[0] for item in record.history.item})
+        run["summary"] |= {item.key: json.loads(item.value_json) for item in record.summary.update}
+    return run
+
+
+def command(script, *arguments, folder):
+    return subprocess.run([sys.executable, ROOT / script, *arguments], cwd=folder, capture_output=True, text=True)
+
+
+@pytest.fixture(scope="module")
+def sweep(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sweep")
+    grid = ["shift=feature", "shift.fraction=0.3", "method.lam=0,1", "method.mu=0,1", "method.gamma=0,1"]
+    result = command("train.py", "-m", *QUICK_GOLD, *grid, "logger.mode=offline", folder=folder)
+    return result, sorted(folder.glob("multirun/*/*/?"))
+
+
+def test_a_sweep_gives_eight_results_and_eight_runs_in_one_group(sweep):
+    result, folders = sweep
+    assert (result.returncode, result.stderr, result.stdout.count("wandb sync ")) == (0, "", 8)
+    results = [json.loads((folder / "metrics.json").read_text())["mean"]["auroc"] for folder in folders]
+    runs = [read_run(folder) for folder in folders]
+    assert len(set(results)) == len({run["id"] for run in runs}) == 8
+    assert [run["summary"]["mean/auroc"] for run in runs] == results
+    assert len({tuple(run["config"][f"method/{key}"] for key in ("lam", "mu", "gamma")) for run in runs}) == 8
+    (group,) = {run["group"] for run in runs}
+    assert group
+    assert not any(isinstance(value, dict) for key, value in runs[0]["config"].items() if key != "_wandb")
+    assert sum("energy/after_generator/real" in row for row in runs[0]["history"]) == 3
+    assert "results" in runs[0]["history"][-1]
+
+
+def test_every_key_of_the_dashboard_is_logged(sweep, tmp_path):
+    assert command("adapt.py", *SMALL, "shift.targets=1", "output_dir=out", folder=tmp_path).stderr == ""
+    runs = [read_run(sweep[1][-1]), read_run(tmp_path / "out")]
+    config = {key for run in runs for key in run["config"]}
+    logged = {"Step"}.union(*(keys for run in runs for keys in (run["summary"], *run["history"])))
+    dashboard = workspace("someone", "graphood")
+    dashboard._to_model()  # what would be sent
+    named = [order.item for order in dashboard.runset_settings.order]
+    for panel in (panel for section in dashboard.sections for panel in section.panels):
+        match panel:
+            case wr.LinePlot():
+                named += [panel.x, *panel.y]
+            case wr.BarPlot():
+                named += [panel.groupby, *panel.metrics]
+            case wr.MediaBrowser():
+                named += panel.media_keys
+            case _:
+                named += [column.metric for column in panel.columns]
+    assert named[0].name == "validation/mean/auroc"
+    for key in named:
+        assert getattr(key, "name", key) in (config if isinstance(key, wr.Config) else logged)
+
+
+@pytest.mark.parametrize("arguments", [["train", *SMALL, "logger.mode=online"], ["dashboard", "entity=someone"]])
+def test_online_without_a_key_does_not_prompt_on_a_terminal(tmp_path, arguments):
+    environment = {key: value for key, value in os.environ.items() if not key.startswith(("WANDB", "NETRC"))}
+    environment |= {"HOME": str(tmp_path), "WANDB_BASE_URL": "http://127.0.0.1:9", "TERM": "xterm"}
+    ours, terminal = pty.openpty()
+    script = [sys.executable, "-c", "from graphood.cli import main; main()", *arguments]
+    result = subprocess.run(script, stdin=terminal, stderr=terminal, env=environment, timeout=60)
+    (line,) = os.read(ours, 10_000).decode().splitlines()
+    assert result.returncode == 1
+    assert line.startswith("error: cannot use W&B online")
