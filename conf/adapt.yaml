@@ -2,7 +2,7 @@ defaults:
   - common
   - _self_
   - dataset: digits
-  - shift: ${pick:${dataset},{twitch:domain,fb100:domain,citation:domain,arxiv:time,elliptic:time},spurious}
+  - shift: ${pick:${dataset},{twitch:domain,fb100:domain,citation:domain,arxiv:time,elliptic:time,actor:covariate,tolokers:covariate},spurious}
   - backbone: gcn
   - generator: ldm
   - method: erm

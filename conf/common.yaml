@@ -17,7 +17,7 @@ split:
   train: 0.1
   validation: 0.1
   calibration: 0.5 # of the validation nodes
-  public: true # use the data set's own split, if it has one
+  public: ${pick:${entry},{train:true,adapt:false}} # use the data set's own split, if it has one
   whole_graphs: ${pick:${entry},{train:false,adapt:true}} # validate on validation graphs, if the shift has them
 
 hydra:

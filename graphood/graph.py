@@ -40,6 +40,15 @@ def as_dense(x: Features) -> Tensor:
     return x.to_dense() if isinstance(x, SparseMatrix) else x
 
 
+def entrywise(function: Callable[[Tensor], Tensor], x: Features) -> Features:
+    """`function` must map 0 to 0."""
+    return SparseMatrix(x.pattern, function(x.values)) if isinstance(x, SparseMatrix) else function(x)
+
+
+def row_sums(x: Features) -> Tensor:
+    return x.row_sums() if isinstance(x, SparseMatrix) else x.sum(dim=1)
+
+
 def _once(store: dict[Any, Any], key: object, build: Callable[[], T]) -> T:
     if key not in store:
         store[key] = build()

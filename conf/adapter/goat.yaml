@@ -1,8 +1,9 @@
 _target_: graphood.adapt.goat.Goat
 _partial_: true
-lr: 0.0001
+lr: 0.000001
 alpha: 0.5 # the loss is alpha lam (symmetry + consistency) + (1 - alpha) regulariser
 lam: 1.0
+regulariser: offset # Algorithm 1's; centring is a reading of Eq. 11, and needs BatchNorm
 steps: 50 # T
 patience: 0.1 # stop when the regulariser has not improved for this share of the steps
 views: 2

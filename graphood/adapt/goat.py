@@ -4,13 +4,13 @@ import math
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from graphood.adapt.adapter import Adapted, Adapter, Fit
-from graphood.adapt.goat_losses import consistency_loss, regulariser, symmetry_loss
+from graphood.adapt.goat_losses import centring_regulariser, consistency_loss, offset_regulariser, symmetry_loss
 from graphood.errors import Diverged, GraphoodError
 from graphood.fit.method import Stepwise, means
 from graphood.graph import Edges, Graph, as_dense
@@ -30,6 +30,7 @@ class Goat(Adapter):
     lr: Positive
     alpha: Probability
     lam: Weight
+    regulariser: Literal["offset", "centring"]
     steps: Count
     patience: Share
     views: Count
@@ -43,6 +44,10 @@ class Goat(Adapter):
     def __post_init__(self) -> None:
         if self.width % self.heads:
             raise GraphoodError(f"adapter.width={self.width} is not a multiple of adapter.heads={self.heads}")
+
+    def check(self, backbone: Backbone) -> None:
+        if self.regulariser == "centring" and not isinstance(backbone.first.norm, nn.BatchNorm1d):
+            raise GraphoodError("adapter.regulariser=centring needs a backbone with BatchNorm")
 
     def adapt(self, backbone: Backbone, summary: Mapping[str, Any], graph: Graph, fit: Fit) -> Adapted:
         module = GoatModule(self, backbone, graph.num_nodes)
@@ -90,10 +95,16 @@ class GoatModule(Stepwise):
         offsets = self.lrog(graph.x, hiddens[: len(views)])
         pairs = [self.embed(graph, projected, offset, view) for offset, view in zip(offsets, views, strict=True)]
         adapted, alone = map(list, zip(*pairs, strict=True))
+        if self.settings.regulariser == "offset":
+            regulariser = offset_regulariser(alone)
+        else:
+            first = self.backbone.first
+            inputs = zip((projected + offset @ first.layer.weight for offset in offsets), views, strict=True)
+            regulariser = centring_regulariser([first.normalised(first.layer.propagate(*one)) for one in inputs])
         return {
             "symmetry": symmetry_loss(adapted, plain),
             "consistency": consistency_loss(adapted, plain, alone),
-            "regulariser": regulariser(alone),
+            "regulariser": regulariser,
         }
 
     def embed(self, graph: Graph, projected: Tensor, offset: LowRank, view: Edges) -> list[Tensor]:

@@ -18,6 +18,11 @@ def consistency_loss(adapted: list[Tensor], plain: list[Tensor], alone: list[Ten
     return torch.stack([F.mse_loss(adapted[p] - alone[p], plain[p]) for p in range(len(adapted))]).mean()
 
 
-def regulariser(alone: list[Tensor]) -> Tensor:
-    """|f(A_1, E_1) + f(A_2, E_2)|. With other than two views, twice their mean, so that the scale stays."""
+def offset_regulariser(alone: list[Tensor]) -> Tensor:
+    """Algorithm 1's |f(A_1, E_1) + f(A_2, E_2)|: twice the views' mean, so that any number of them has its scale."""
     return 2 * torch.stack(alone).mean(dim=0).abs().mean()
+
+
+def centring_regulariser(normalised: list[Tensor]) -> Tensor:
+    """Eq. 11's bound on the expectation of f(A, X + E), taken over views and nodes at BatchNorm's output."""
+    return 2 * torch.stack(normalised).mean(dim=(0, 1)).abs().mean()

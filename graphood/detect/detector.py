@@ -1,10 +1,20 @@
 """The interface of a detector."""
 
+from typing import NamedTuple
+
+import torch
 from torch import Tensor
 
 from graphood.data.scenario import Development
 from graphood.nn.backbones import Backbone, Forward
 from graphood.nn.part import Part
+
+
+class Assessment(NamedTuple):
+    score: Tensor
+    reasons: tuple[str, ...]
+    shares: Tensor  # N x reasons: each one's share of a node's score
+    shifted: bool | None = None  # whether the graph as a whole has shifted, where the detector can tell
 
 
 class Detector(Part):
@@ -18,3 +28,8 @@ class Detector(Part):
     def score(self, forward: Forward) -> Tensor:
         """One number a node. Higher means more out-of-distribution."""
         raise NotImplementedError
+
+    def assess(self, forward: Forward) -> Assessment:
+        """The scores and their reasons. Only a detector with several reasons needs its own."""
+        score = self.score(forward)
+        return Assessment(score, (self.reason,), torch.ones_like(score)[:, None])

@@ -77,13 +77,14 @@ class Gold(Method):
         if (t_id is None) != (t_ood is None) or (t_id is not None and t_ood is not None and t_id >= t_ood):
             raise GraphoodError(f"method.t_id={t_id} must be below method.t_ood={t_ood}, or both must be null")
         self.generator = generator(backbone.width)
+        self.needs_exposure = self.generator.needs_exposure
         self.weights = {"classification": 1.0, "energy": mu, "uncertainty": lam, "divergence": gamma}
         self.margins: tuple[float, ...] = () if t_id is None or t_ood is None else (t_id, t_ood)
         self.warmup, self.imitation, self.separation = warmup, imitation, separation
         self.weight_decay, self.max_accuracy_drop = weight_decay, max_accuracy_drop
 
     def check(self, development: Development) -> None:
-        if self.generator.needs_exposure and not development.exposure:
+        if self.needs_exposure and not development.exposure:
             raise GraphoodError("generator=real needs exposure nodes, and this data set and shift have none")
 
     def configure_optimizers(self) -> list[Adam]:
@@ -129,7 +130,7 @@ class Gold(Method):
     def imitate(self, development: Development, optimizer: Any) -> dict[str, Tensor]:
         """Step 1: fit the generator to the frozen backbone's latents."""
         with frozen(self.backbone):
-            if self.generator.needs_exposure:
+            if self.needs_exposure:
                 latents = [self.backbone.embed(nodes.graph)[nodes.index] for nodes in development.exposure]
             else:
                 latents = [self.backbone.embed(nodes.graph) for nodes in development.train]

@@ -38,6 +38,8 @@ class Stepwise(LightningModule):
 class Method(Stepwise):
     """Trains a backbone, and perhaps its detector, on `Batches`. `notes` are shown beside the results."""
 
+    needs_exposure = False
+
     def __init__(self, backbone: Backbone, detector: nn.Module, rounds: int) -> None:
         super().__init__(rounds)
         self.backbone, self.detector = backbone, detector

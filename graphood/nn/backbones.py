@@ -33,7 +33,11 @@ class Block(nn.Module):
 
     def finish(self, messages: Tensor) -> Tensor:
         """Everything after `layer.propagate`."""
-        return self.dropout(self.activation(self.norm(messages + self.layer.bias)))
+        return self.dropout(self.activation(self.normalised(messages)))
+
+    def normalised(self, messages: Tensor) -> Tensor:
+        """What the activation reads."""
+        return self.norm(messages + self.layer.bias)
 
 
 class Backbone(Part):

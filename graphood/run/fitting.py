@@ -84,8 +84,15 @@ def _check_match(job: Job, model: Model, development: Development) -> None:
 def fit(job: Job, prepared: Prepared) -> Fitted:
     if isinstance(prepared.start, Model):
         return Fitted(prepared.start.to(job.trainer.device), prepared.notes, seconds=0.0)
-    started, method, development = time.perf_counter(), prepared.start, prepared.scenario.development
-    job.trainer.fit(method, Batches(development), job.logger)
+    started, method = time.perf_counter(), prepared.start
+    job.trainer.fit(method, Batches(prepared.scenario.development), job.logger)
+    model = assemble(job, prepared, method)
+    return Fitted(model, prepared.notes + method.notes, time.perf_counter() - started, method)
+
+
+def assemble(job: Job, prepared: Prepared, method: Method) -> Model:
+    """All that follows training: fit the detector, calibrate it, and summarise the source."""
+    development = prepared.scenario.development
     model = Model(
         job.preprocess,
         method.backbone,
@@ -97,7 +104,7 @@ def fit(job: Job, prepared: Prepared) -> Fitted:
         {key: prepared.settings[key] for key in (*MODEL_SETTINGS, "seed")},
     ).to(job.trainer.device)
     _fit_detector(model, development.to(model.device))
-    return Fitted(model, prepared.notes + method.notes, time.perf_counter() - started, method)
+    return model
 
 
 @torch.no_grad()

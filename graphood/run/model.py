@@ -37,6 +37,9 @@ class Scores:
     score: Tensor
     p_value: Tensor
     flagged: Tensor
+    reasons: tuple[str, ...]
+    shares: Tensor  # N x reasons
+    shifted: bool | None
 
 
 @dataclass(eq=False)
@@ -63,9 +66,10 @@ class Model:
     def score(self, graph: Graph) -> Scores:
         """`graph` has been through `preprocess`."""
         forward = Forward(self.backbone, graph.to(self.device))
-        score = require_finite(self.detector.score(forward), f"the scores on {graph.name}")
-        p_value = self.calibration.p_values(score)
-        return Scores(graph, forward.logits.cpu(), score.cpu(), p_value, self.calibration.flags(p_value))
+        score, reasons, shares, shifted = self.detector.assess(forward)
+        p_value = self.calibration.p_values(require_finite(score, f"the scores on {graph.name}"))
+        flagged = self.calibration.flags(p_value)
+        return Scores(graph, forward.logits.cpu(), score.cpu(), p_value, flagged, reasons, shares.cpu(), shifted)
 
     def knows(self, nodes: Nodes) -> Tensor:
         """Which of the nodes had their labels used in fitting."""

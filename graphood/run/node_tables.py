@@ -24,7 +24,9 @@ def write_scores(path: Path, model: Model, scored: Iterable[Scores]) -> None:
             score=scores.score.numpy(),
             p_value=scores.p_value.numpy(),
             flagged=scores.flagged.int().numpy(),
-            reason=np.where(scores.flagged, model.detector.reason, ""),
+            reason=np.where(
+                scores.flagged, np.array(scores.reasons, dtype=object)[scores.shares.argmax(dim=1).numpy()], ""
+            ),
         )
         for scores in scored
     )

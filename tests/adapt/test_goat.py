@@ -93,3 +93,13 @@ def test_steps_lower_the_loss(job):
     adapting.trainer.fit(module, graph, tracker)
     assert module.steps_taken == 35
     assert rounds[-1] < 0.9 * rounds[0]
+
+
+def test_the_centring_regulariser_equals_its_formula_and_needs_batch_norm(job, refused):
+    graph = random_graph()
+    module = module_for(job, graph, "adapter.drop_edges=0.3", "adapter.regulariser=centring")
+    first, x, views = module.backbone.first, graph.x, [module.draw_view(graph.edges) for _ in range(2)]
+    offsets = module.lrog(x, [first(x, view) for view in views])
+    outputs = [first.norm(first.layer(x + e.to_dense(), a)) for a, e in zip(views, offsets, strict=True)]
+    assert_close(losses_of(module, graph, views)["regulariser"], sum(outputs).mean(dim=0).abs().mean())
+    assert "BatchNorm" in refused(*SMALL, "adapter.regulariser=centring", "backbone=gpr", command="adapt")

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import scipy.sparse
-import torch
 from torch import Tensor
 
 from graphood.data.shifts.perturbation import Perturbation
@@ -15,9 +14,6 @@ class FeatureShift(Perturbation):
     """x_i = w x_a + (1 - w) x_b, with a, b and w uniform for each changed node."""
 
     name = "feature"
-
-    def change_all(self, graph: Graph, num_classes: int, rng: np.random.Generator) -> Graph:
-        return self.change_some(graph, torch.arange(graph.num_nodes), rng)
 
     def change_some(self, graph: Graph, nodes: Tensor, rng: np.random.Generator) -> Graph:
         size, changed = graph.num_nodes, nodes.numpy()

@@ -1,7 +1,6 @@
 """Shifts that damage a copy of the source graph: all its nodes, or a share of them."""
 
 from dataclasses import replace
-from typing import ClassVar
 
 import numpy as np
 import torch
@@ -9,7 +8,7 @@ from torch import Tensor
 
 from graphood.data.dataset import UNKNOWN, Dataset, Nodes
 from graphood.data.scenario import Scenario, Target, stream
-from graphood.data.split import Splitter
+from graphood.data.split import Split, Splitter
 from graphood.errors import GraphoodError
 from graphood.graph import Graph
 from graphood.options import Share
@@ -18,33 +17,31 @@ from graphood.options import Share
 class Perturbation:
     """With `fraction` below 1, changed and unchanged nodes are compared on the same graph."""
 
-    name: ClassVar[str]
+    name: str
 
     def __init__(self, fraction: Share = 1.0) -> None:
         self.fraction = fraction
 
     def change_all(self, graph: Graph, num_classes: int, rng: np.random.Generator) -> Graph:
-        raise NotImplementedError
+        return self.change_some(graph, torch.arange(graph.num_nodes), rng)
 
     def change_some(self, graph: Graph, nodes: Tensor, rng: np.random.Generator) -> Graph:
         raise NotImplementedError
 
     def __call__(self, dataset: Dataset, splitter: Splitter, seed: int) -> Scenario:
-        source, num_classes = dataset.only_source, len(dataset.class_names)
-        split = splitter.by_node([source], dataset.public_split, stream(seed, "split"))
-        known = torch.cat([nodes.index for nodes in (*split.train, *split.validation, *split.calibration)])
-        is_known = torch.isin(source.index, known)
-        source = replace(source, y=source.y.masked_fill(is_known, UNKNOWN))  # no credit for nodes trained on
+        split = splitter.by_node([dataset.only_source], dataset.public_split, stream(seed, "split"))
+        exposure = self._whole(dataset, split, stream(seed, f"{self.name} exposure"))
+        return Scenario.of(dataset, split, {self.name: self.target(dataset, split, seed)}, [exposure])
 
-        def whole(purpose: str) -> Nodes:
-            graph = self.change_all(source.graph, num_classes, stream(seed, f"{self.name} {purpose}"))
-            return source.on(replace(graph, name=self.name))
-
+    def target(self, dataset: Dataset, split: Split, seed: int) -> Target:
+        source, rng = dataset.only_source, stream(seed, f"{self.name} test")
         if self.fraction == 1:
-            target = Target((whole("test"),), split.test)
-        else:
-            target = self._scattered(source[~is_known], stream(seed, f"{self.name} test"))
-        return Scenario.of(dataset, split, {self.name: target}, exposure=[whole("exposure")])
+            return Target((self._whole(dataset, split, rng),), split.test)
+        return self._scattered(source[~_is_known(source, split)], rng)
+
+    def _whole(self, dataset: Dataset, split: Split, rng: np.random.Generator) -> Nodes:
+        source = without_known_labels(dataset.only_source, split)
+        return source.on(replace(self.change_all(source.graph, len(dataset.class_names), rng), name=self.name))
 
     def _scattered(self, unseen: Nodes, rng: np.random.Generator) -> Target:
         count = max(1, round(self.fraction * unseen.graph.num_nodes))
@@ -56,3 +53,13 @@ class Perturbation:
         unseen = unseen[torch.from_numpy(rng.permutation(len(unseen)))]
         graph = replace(self.change_some(unseen.graph, unseen.index[:count], rng), name=self.name)
         return Target((unseen[:count].on(graph),), (unseen[count:].on(graph),))
+
+
+def without_known_labels(source: Nodes, split: Split) -> Nodes:
+    """So that a model gets no credit for the nodes that it was fitted on."""
+    return replace(source, y=source.y.masked_fill(_is_known(source, split), UNKNOWN))
+
+
+def _is_known(source: Nodes, split: Split) -> Tensor:
+    known = [nodes.index for nodes in (*split.train, *split.validation, *split.calibration)]
+    return torch.isin(source.index, torch.cat(known))

@@ -1,0 +1,81 @@
+"""Detectors or adapters over a grid of graphs, shifts and seeds: the mean and the worst case.
+
+python -m benchmarks.testbed train development method=fusion method=gnnsafe
+python -m benchmarks.testbed adapt held_out adapter=align "adapter=align adapter.propagate=false"
+"""
+
+import argparse
+import warnings
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from tqdm import tqdm
+
+from benchmarks.grids import GRIDS
+from benchmarks.trained import trained
+from graphood.config.launch import compose_job
+from graphood.run.adaptation import Adapting
+from graphood.run.evaluation import Evaluation
+from graphood.run.fitting import prepare
+
+FIGURES = {"train": ["auroc", "fpr95", "false_alarms"], "adapt": ["gain", "before"]}  # the first ranks the cases
+
+
+def measure(entry: str, overrides: str, models: Path) -> Iterator[dict[str, Any]]:
+    """A row for each target. The targets of a data set of several graphs make one case, as in the papers."""
+    job = compose_job(entry, ["logger=none", *overrides.split()], models)
+    prepared = prepare(job)
+    model, test, metric = trained(job, prepared, models), prepared.scenario.test, prepared.scenario.development.metric
+    if entry == "train":
+        rows = Evaluation(model, metric).figures(test)["targets"]
+    else:
+        adapting = Adapting(model, job.adapter(), job.trainer, job.logger, job.seed)
+        rows = adapting.measure({name: target.outliers for name, target in test.targets.items()}, metric)[0]["targets"]
+    shift = job.description.settings["shift"]
+    for name, row in rows.items():
+        case = name if "kinds" in shift else shift["name"]
+        share = shift.get("fraction", 1)
+        yield row | {"shift": case if share == 1 else f"{case} {share:g}", "target": name}
+
+
+def show(results: pd.DataFrame, figures: list[str]) -> None:
+    axes = ["candidate", "graph", "shift"]
+    by_seed = 100 * results.groupby([*axes, "seed"], sort=False)[figures].mean()
+    for candidate, seeds in by_seed.groupby("candidate", sort=False):
+        cases = seeds.droplevel("candidate").groupby(["graph", "shift"], sort=False)
+        cells = cases.agg(lambda values: f"{values.mean():.2f} ± {values.std():.2f}")
+        print(f"\n{candidate}: {figures[0]}\n{cells[figures[0]].unstack('graph', sort=False).fillna('').to_string()}")
+        overall, means = seeds.groupby("seed").mean(), cases[figures[0]].mean()
+        print("mean:", ", ".join(f"{name} {overall[name].mean():.2f} ± {overall[name].std():.2f}" for name in figures))
+        print(f"worst of {len(means)} cases: {figures[0]} {means.min():.2f} ({', '.join(means.idxmin())})")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("entry", choices=GRIDS)
+    parser.add_argument("grid", choices=sorted({name for grids in GRIDS.values() for name in grids}))
+    parser.add_argument("candidates", nargs="+", help="each is one or more overrides")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--only", default="", help="run the cases whose overrides hold this text")
+    parser.add_argument("--models", type=Path, default=Path("outputs/testbed"), help="where trained weights are kept")
+    parser.add_argument("--csv", type=Path, help="write every row here")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    cases = [case for case in GRIDS[options.entry].get(options.grid, []) if options.only in " ".join(case)]
+    if not cases:
+        parser.error(f"{options.entry} has no such cases")
+    results = pd.DataFrame(
+        row | {"candidate": candidate, "graph": graph.rpartition("=")[2], "seed": seed}
+        for (graph, shift), seed, candidate in tqdm([*product(cases, options.seeds, options.candidates)], disable=None)
+        for row in measure(options.entry, f"{graph} {shift} seed={seed} {candidate}", options.models)
+    )
+    if options.csv:
+        results.to_csv(options.csv, index=False)
+    show(results, FIGURES[options.entry])
+
+
+if __name__ == "__main__":
+    main()

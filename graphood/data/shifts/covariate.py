@@ -1,0 +1,77 @@
+"""One source graph, and a target for each of several kinds of damage."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from graphood.data.dataset import Dataset, Nodes
+from graphood.data.scenario import Scenario, Target, stream
+from graphood.data.shifts.edge_faults import EDGE_FAULTS, Fault
+from graphood.data.shifts.feature_faults import FEATURE_FAULTS, change_rows
+from graphood.data.shifts.perturbation import Perturbation, without_known_labels
+from graphood.data.shifts.populations import POPULATIONS
+from graphood.data.split import Split, Splitter
+from graphood.errors import GraphoodError
+from graphood.graph import Graph
+from graphood.options import Names, Share
+
+FAULTS: dict[str, Fault] = {
+    "none": lambda graph, nodes, rng: graph,
+    **{name: partial(change_rows, fault) for name, fault in FEATURE_FAULTS.items()},
+    **EDGE_FAULTS,
+}
+
+
+class Damage(Perturbation):
+    def __init__(self, name: str, fraction: float) -> None:
+        super().__init__(fraction)
+        self.name = name
+
+    def change_some(self, graph: Graph, nodes: Tensor, rng: np.random.Generator) -> Graph:
+        return FAULTS[self.name](graph, nodes, rng)
+
+
+@dataclass
+class CovariateShift:
+    """A kind is a fault, a population, or `population+fault`."""
+
+    kinds: Names
+    fraction: Share = 1.0
+
+    def __post_init__(self) -> None:
+        for kind in self.kinds:
+            population, fault = _parts(kind)
+            if kind not in FAULTS and (population not in POPULATIONS or fault not in FAULTS):
+                raise GraphoodError(f"shift.kinds has {kind}, which is not one of {', '.join(FAULTS | POPULATIONS)}")
+            if kind not in FAULTS and self.fraction < 1:
+                raise GraphoodError(
+                    f"shift.fraction={self.fraction} does not apply to {kind}; leave it out of shift.kinds"
+                )
+
+    def __call__(self, dataset: Dataset, splitter: Splitter, seed: int) -> Scenario:
+        source = dataset.only_source
+        split = splitter.by_node([source], dataset.public_split, stream(seed, "split"))
+        targets = {
+            kind: Damage(kind, self.fraction).target(dataset, split, seed)
+            if kind in FAULTS
+            else _sampled(kind, source, split, seed)
+            for kind in self.kinds
+        }
+        return Scenario.of(dataset, split, targets, exposure=())
+
+
+def _parts(kind: str) -> tuple[str, str]:
+    population, plus, fault = kind.partition("+")
+    return population, fault if plus else "none"
+
+
+def _sampled(kind: str, source: Nodes, split: Split, seed: int) -> Target:
+    (population, fault), rng, draws = _parts(kind), stream(seed, f"{kind} test"), []
+    y = without_known_labels(source, split).y
+    for number, keep in enumerate(POPULATIONS[population](source, rng), 1):
+        graph = source.graph.subgraph(keep, f"{kind} {number}")
+        draws.append(Nodes.of(FAULTS[fault](graph, torch.arange(graph.num_nodes), rng), y[keep]))
+    return Target(tuple(draws), split.test)

@@ -1,0 +1,98 @@
+"""Fusion: several signals, weighted by how many of the scored graph's nodes each one sets apart."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from graphood.data.scenario import Development
+from graphood.detect.detector import Assessment, Detector
+from graphood.detect.mixture import normal_scores, outlying, proportions, rise, spread
+from graphood.detect.signals import MEASUREMENTS, Signals, sample
+from graphood.nn.backbones import Backbone, Forward
+from graphood.options import Count, Positive, Weight
+
+SAMPLE = 4096  # nodes whose measurements are kept
+SPILL = 12  # a share s of faulty nodes may raise their neighbours' signals by 12 s deviations
+OVERSHOOT = 1.5  # and some nodes have more faulty neighbours than the median one
+
+
+class Signal(NamedTuple):
+    reason: str
+    parts: dict[str, float]  # a sum of standardised measurements
+    spills: bool = True  # whether a node's fault moves its neighbours' values much
+
+
+LOCAL = (
+    Signal("its features are unlike its neighbours'", {"disagreement": 1}),
+    Signal("its edges join unrelated parts of the graph", {"mixing": 1, "degree": 0.5}),
+    Signal("its neighbours fit neither it nor each other", {"disagreement": 1, "mixing": 1}),
+    Signal("its feature values are unusual", {"profile": 1}, spills=False),
+    Signal("it has unusually many edges", {"degree": 1}, spills=False),
+    Signal("it has unusually few edges", {"degree": -1}, spills=False),
+    Signal("it is unlike any training node", {"novelty": 1, "doubt": 0.5}),
+)
+REGIONAL = Signal("it lies in a region with no labelled nodes", {"remoteness": 1, "doubt": 0.25, "energy": 0.25})
+SIGNALS = (*LOCAL, REGIONAL)
+WHOLE_GRAPH = "the graph as a whole has shifted"
+
+
+class Fusion(Detector, kind="fusion"):
+    """score = standardised log sum_k w_k exp(z_k), plus a level that rises as the graph's bulk moves."""
+
+    source: Tensor  # the measurements of some nodes of the source graphs
+    validation: Tensor  # and of some validation nodes
+
+    def __init__(self, rank: Count, references: Count, least_weight: Positive, tolerance: Weight, gain: Weight) -> None:
+        super().__init__()
+        self.signals = Signals(rank, references)
+        self.least_weight, self.tolerance, self.gain = least_weight, tolerance, gain
+        self.register_buffer("source", torch.empty(0))
+        self.register_buffer("validation", torch.empty(0))
+
+    def fit(self, backbone: Backbone, development: Development) -> None:
+        rng = torch.Generator().manual_seed(torch.initial_seed())
+        self.signals.fit(development, rng)
+        measured = [self.signals(Forward(backbone, nodes.graph))[nodes.index] for nodes in development.validation]
+        self.validation = sample(torch.cat(measured), SAMPLE, rng)
+        self.signals.add_labelled(development.validation, rng)
+        measured = [self.signals(Forward(backbone, nodes.graph)) for nodes in development.train]
+        self.source = sample(torch.cat(measured), SAMPLE, rng)
+
+    def score(self, forward: Forward) -> Tensor:
+        return self.assess(forward).score
+
+    def assess(self, forward: Forward) -> Assessment:
+        z, source, validation = self._standardise(self.signals(forward))
+        level = self._level(*(group[:, : len(LOCAL)] for group in (z, source, validation)))
+        # What all nodes share is left to the level, so a signal gets weight only by setting some nodes apart.
+        log_weights = (proportions(z - rise(z, source, 0.3)) + self.least_weight + 1 / len(z)).log()
+        evidence = z - OVERSHOOT * rise(z, source, 0.5) + log_weights
+        usual = (validation + log_weights).logsumexp(dim=1)
+        own = (evidence.logsumexp(dim=1) - usual.mean()) / spread(usual)
+
+        of_graph = (level / (level + F.softplus(own)))[:, None]
+        shares = torch.cat([(1 - of_graph) * evidence.softmax(dim=1), of_graph], dim=1)
+        return Assessment(own + level, (*(signal.reason for signal in SIGNALS), WHOLE_GRAPH), shares, bool(level > 1))
+
+    def _standardise(self, measured: Tensor) -> tuple[Tensor, ...]:
+        """The signals of the scored nodes, of the source sample and of the validation sample, as normal scores."""
+        groups = (measured, self.source, self.validation)
+        sizes, typical = [len(group) for group in groups], self.source.nanmedian(dim=0).values.nan_to_num()
+        values = (torch.cat(groups) - typical).nan_to_num()
+        parts = values.new_tensor([[signal.parts.get(name, 0) for signal in SIGNALS] for name in MEASUREMENTS])
+        sums = values / spread(values.split(sizes)[2]) @ parts
+        # The source's unlabelled nodes may hold regions with no labels, so they cannot show what is normal for that.
+        columns = [
+            normal_scores(column, column.split(sizes)[2 if signal is REGIONAL else 1])
+            for signal, column in zip(SIGNALS, sums.T.contiguous(), strict=True)
+        ]
+        return torch.stack(columns, dim=1).split(sizes)
+
+    def _level(self, z: Tensor, source: Tensor, validation: Tensor) -> Tensor:
+        """Grows with the rise of a signal's lowest fifth, beyond what chance and a faulty minority explain."""
+        risen = torch.minimum(rise(z, source, 0.2), rise(z, validation, 0.2))
+        minority = (outlying(z - rise(z, source, 0.5)) - outlying(source)).max().clamp(min=0)
+        spilt = SPILL * minority * z.new_tensor([signal.spills for signal in LOCAL])
+        return self.gain * (risen - spilt - self.tolerance - 3 / len(z) ** 0.5).max().clamp(min=0)

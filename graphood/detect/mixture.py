@@ -1,0 +1,43 @@
+"""The statistics of `fusion`. Arrays have a row a node and a column a signal."""
+
+import torch
+from torch import Tensor
+
+KNOTS = torch.linspace(-2.3, 2.3, 47)  # the 1% to the 99% quantile of a normal distribution
+LEAST_SPREAD = 0.01
+STRONGEST = 8.0  # deviations; beyond that a signal only keeps its order
+
+
+def rise(values: Tensor, reference: Tensor, share: float) -> Tensor:
+    """How far each column's quantile at `share` lies above the reference's, or 0."""
+    new, old = (rows.kthvalue(1 + round(share * (len(rows) - 1)), dim=0).values for rows in (values, reference))
+    return (new - old).clamp(min=0)
+
+
+def spread(values: Tensor) -> Tensor:
+    return values.std(dim=0, correction=0) + LEAST_SPREAD
+
+
+def normal_scores(values: Tensor, reference: Tensor) -> Tensor:
+    """The increasing map that makes the vector `reference` standard normal, continued in a line past its tails."""
+    knots, width = KNOTS.to(values.device), spread(reference)
+    # The small slope keeps the map continuous where many references are equal.
+    marks = reference.quantile(torch.special.ndtr(knots)) + 0.02 * width * knots
+    inside = values.clamp(marks[0], marks[-1])
+    upper = torch.searchsorted(marks, inside).clamp(min=1)
+    along = (inside - marks[upper - 1]) / (marks[upper] - marks[upper - 1])
+    scores = knots[upper - 1].lerp(knots[upper], along) + (values - inside) / width
+    return scores.clamp(-STRONGEST, STRONGEST) + (scores - STRONGEST).clamp(min=0).log1p() / 10
+
+
+def proportions(z: Tensor, steps: int = 30) -> Tensor:
+    """By EM, for each k: the share of nodes whose signal k is N(1, 1), where all else is N(0, 1)."""
+    ratios, shares = (z - 0.5).exp(), z.new_full((z.shape[1],), 0.1 / z.shape[1])
+    for _ in range(steps):
+        shares = shares * ((1 - shares.sum() + ratios @ shares).reciprocal() @ ratios) / len(z)
+    return shares
+
+
+def outlying(z: Tensor) -> Tensor:
+    """The share of nodes two deviations above 0, less that as far below: a wider spread alone gives 0."""
+    return (z > 2).float().mean(dim=0) - (z < -2).float().mean(dim=0)

@@ -1,0 +1,56 @@
+"""The directions in which features vary smoothly over a graph."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from graphood.graph import Graph, entrywise
+
+ITERATIONS, SPARE = 4, 16  # of the power method, and the directions that it carries beyond the rank
+
+
+class Subspace(nn.Module):
+    """z = ((x - mean) * weight) V, with V the leading right singular vectors of S S ((X - mean) * weight).
+
+    A column's weight is its variance to the power -1/4, so that rare columns count without drowning the rest.
+    """
+
+    mean: Tensor
+    weight: Tensor
+    directions: Tensor
+
+    def __init__(self, rank: int) -> None:
+        super().__init__()
+        self.rank = rank
+        for name in ("mean", "weight", "directions"):
+            self.register_buffer(name, torch.empty(0))
+
+    def fit(self, graphs: Sequence[Graph], masks: Sequence[Tensor], rng: torch.Generator) -> None:
+        """Only the features of the nodes in each graph's mask are read."""
+        parts = [(graph, mask[:, None].float()) for graph, mask in zip(graphs, masks, strict=True)]
+        count = max(1, sum(int(mask.sum()) for mask in masks))
+        self.mean = torch.stack([graph.x.T @ mask for graph, mask in parts]).sum(0).squeeze(1) / count
+        squares = torch.stack([entrywise(torch.square, graph.x).T @ mask for graph, mask in parts]).sum(0).squeeze(1)
+        variance = (squares / count - self.mean**2).clamp(min=0)
+        self.weight = (variance + 0.1 * variance.mean() + 1e-30) ** -0.25
+
+        width = len(self.mean)
+        self.directions = torch.randn(width, min(width, self.rank + SPARE), generator=rng).to(self.mean.device)
+        for _ in range(ITERATIONS):
+            self.directions = torch.linalg.qr(self._gram_product(parts)).Q
+        rotation = torch.linalg.eigh(self.directions.T @ self._gram_product(parts)).eigenvectors
+        self.directions = self.directions @ rotation[:, -self.rank :]
+
+    def forward(self, graph: Graph) -> Tensor:
+        weighted = self.weight[:, None] * self.directions
+        return graph.x @ weighted - self.mean @ weighted
+
+    def _gram_product(self, parts: Sequence[tuple[Graph, Tensor]]) -> Tensor:
+        """B^T B V, for B the matrix to factorise, which is never formed."""
+        total = torch.zeros_like(self.directions)
+        for graph, mask in parts:
+            smooth = graph.edges.symmetric()
+            back = mask * (smooth.T @ (smooth.T @ (smooth @ (smooth @ (mask * self(graph))))))
+            total += self.weight[:, None] * (graph.x.T @ back - self.mean[:, None] * back.sum(0))
+        return total
