@@ -1,6 +1,6 @@
 """The cases of the test bed: for each graph, the shifts to try. All are overrides, as on the command line.
 
-A design may look at the `development` grids. The `held_out` ones confirm it, and hold other graphs and other faults.
+A design may look at the `development` grids. `held_out` has other graphs and faults, and `confirmation` yet others.
 """
 
 Grid = list[tuple[str, str]]
@@ -8,6 +8,8 @@ Grid = list[tuple[str, str]]
 ACM, DBLP, CITATION = (f"dataset=citation dataset.source={name}" for name in ("ACMv9", "DBLPv7", "Citationv1"))
 CORA, PHOTO, CS, ACTOR = (f"dataset={name}" for name in ("cora", "photo", "coauthor_cs", "actor"))
 TOLOKERS, DIGITS, SYNTHETIC = (f"dataset={name}" for name in ("tolokers", "digits", "synthetic"))
+SCHOOL, STREAMERS = "dataset=fb100 dataset.source=Amherst41", "dataset=twitch dataset.source=ENGB"
+MIXED = "dataset.homophily=0.5 dataset.degree=30 dataset.num_features=24 dataset.separation=3 dataset=synthetic"
 TWITCH, FB100 = "dataset=twitch", "dataset=fb100"
 
 
@@ -26,8 +28,8 @@ def standard(*fractions: float) -> list[str]:
 CLASSES = ["shift=label", "shift=new_class", "shift=new_class shift.fraction=0.1"]
 SEEN = [*faults("swap,blank,noise,mask,spam", 0.1), *faults("offset,scale,rewire", 1), *standard(0.01, 0.1, 0.3, 1)]
 UNSEEN = [*faults("units,columns,impute,stuffing,cut,ring", 0.001, 0.1), *faults("units,impute,stuffing,ring", 1)]
-DRIFT = faults("none,offset,noise,scale,mask,drop,rewire,proportion,proportion+offset,ball,region", 1)
-OTHER_DRIFT = faults("units,impute,stuffing,spam,ring,region+scale,proportion+mask", 1)
+DRIFT = faults("none,offset,noise,scale,mask,drop,rewire,proportion,proportion+offset,ball,region,units", 1)
+OTHER_DRIFT = faults("impute,stuffing,spam,ring,region+scale,proportion+mask", 1)
 
 GRIDS: dict[str, dict[str, Grid]] = {
     "train": {
@@ -37,6 +39,10 @@ GRIDS: dict[str, dict[str, Grid]] = {
             *cross([TOLOKERS], SEEN + UNSEEN),
             *cross([CORA, PHOTO], UNSEEN),
             *cross([FB100, ACM], ["shift=domain"]),
+        ],
+        "confirmation": [
+            *cross([CITATION, MIXED], SEEN + UNSEEN + CLASSES),
+            *cross([SCHOOL, STREAMERS], SEEN + UNSEEN),
         ],
         "papers": [*cross([CORA, PHOTO, CS], [*standard(1), "shift=label"]), (TWITCH, "shift=domain")],
     },

@@ -21,7 +21,10 @@ from graphood.run.adaptation import Adapting
 from graphood.run.evaluation import Evaluation
 from graphood.run.fitting import prepare
 
-FIGURES = {"train": ["auroc", "fpr95", "false_alarms"], "adapt": ["gain", "before"]}  # the first ranks the cases
+FIGURES = {
+    "train": ["auroc", "fpr95", "false_alarms"],
+    "adapt": ["gain", "gain_matching", "gain_propagation", "before"],
+}  # the first ranks the cases
 
 
 def measure(entry: str, overrides: str, models: Path) -> Iterator[dict[str, Any]]:
@@ -74,7 +77,7 @@ def main() -> None:
     )
     if options.csv:
         results.to_csv(options.csv, index=False)
-    show(results, FIGURES[options.entry])
+    show(results, [name for name in FIGURES[options.entry] if name in results])
 
 
 if __name__ == "__main__":

@@ -49,6 +49,12 @@ def row_sums(x: Features) -> Tensor:
     return x.row_sums() if isinstance(x, SparseMatrix) else x.sum(dim=1)
 
 
+def column_sums(x: Features) -> Tensor:
+    if isinstance(x, SparseMatrix):
+        return x.pattern.col.bincount(x.values, minlength=x.shape[1]).to(x.values.dtype)
+    return x.sum(dim=0)
+
+
 def _once(store: dict[Any, Any], key: object, build: Callable[[], T]) -> T:
     if key not in store:
         store[key] = build()

@@ -1,11 +1,11 @@
 """The interface of an adapter, and the one that does nothing."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 from torch import Tensor
 
+from graphood.adapt.summary import Summary
 from graphood.fit.method import Stepwise, frozen
 from graphood.graph import Graph
 from graphood.nn.backbones import Backbone
@@ -21,19 +21,20 @@ class Adapted:
     figures: dict[str, float] = field(default_factory=dict)  # for metrics.json
     densities: dict[str, Tensor] = field(default_factory=dict)  # values to draw as a density, by axis label
     spectra: dict[str, Tensor] = field(default_factory=dict)  # singular values to draw, by matrix
+    stages: dict[str, Tensor] = field(default_factory=dict)  # the logits after each step, to measure its gain apart
 
 
 class Adapter:
     def check(self, backbone: Backbone) -> None:
         """Refuse, before any training, a backbone that lacks what the adapter needs."""
 
-    def adapt(self, backbone: Backbone, summary: Mapping[str, Any], graph: Graph, fit: Fit) -> Adapted:
+    def adapt(self, backbone: Backbone, summary: Summary, graph: Graph, fit: Fit) -> Adapted:
         """`summary` describes the source graph. If this raises `Diverged`, the graph keeps its predictions."""
         raise NotImplementedError
 
 
 @dataclass
 class Unadapted(Adapter):
-    def adapt(self, backbone: Backbone, summary: Mapping[str, Any], graph: Graph, fit: Fit) -> Adapted:
+    def adapt(self, backbone: Backbone, summary: Summary, graph: Graph, fit: Fit) -> Adapted:
         with frozen(backbone):
             return Adapted(backbone(graph), "nothing")

@@ -1,16 +1,16 @@
 """GOAT: test-time adaptation of a frozen GNN by a low-rank offset E to its features."""
 
 import math
-from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
 from graphood.adapt.adapter import Adapted, Adapter, Fit
 from graphood.adapt.goat_losses import centring_regulariser, consistency_loss, offset_regulariser, symmetry_loss
+from graphood.adapt.summary import Summary
 from graphood.errors import Diverged, GraphoodError
 from graphood.fit.method import Stepwise, means
 from graphood.graph import Edges, Graph, as_dense
@@ -49,7 +49,7 @@ class Goat(Adapter):
         if self.regulariser == "centring" and not isinstance(backbone.first.norm, nn.BatchNorm1d):
             raise GraphoodError("adapter.regulariser=centring needs a backbone with BatchNorm")
 
-    def adapt(self, backbone: Backbone, summary: Mapping[str, Any], graph: Graph, fit: Fit) -> Adapted:
+    def adapt(self, backbone: Backbone, summary: Summary, graph: Graph, fit: Fit) -> Adapted:
         module = GoatModule(self, backbone, graph.num_nodes)
         fit(module, graph)
         return module.to(graph.device).result(graph)

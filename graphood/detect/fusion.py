@@ -14,23 +14,22 @@ from graphood.nn.backbones import Backbone, Forward
 from graphood.options import Count, Positive, Weight
 
 SAMPLE = 4096  # nodes whose measurements are kept
-SPILL = 12  # a share s of faulty nodes may raise their neighbours' signals by 12 s deviations
-OVERSHOOT = 1.5  # and some nodes have more faulty neighbours than the median one
+OVERSHOOT = 1.5  # some nodes have more faulty neighbours than the median one
 
 
 class Signal(NamedTuple):
     reason: str
     parts: dict[str, float]  # a sum of standardised measurements
-    spills: bool = True  # whether a node's fault moves its neighbours' values much
+    spill: float = 35  # a share s of outlying nodes may raise their neighbours' values by spill * s deviations
 
 
 LOCAL = (
-    Signal("its features are unlike its neighbours'", {"disagreement": 1}),
+    Signal("its features are unlike its neighbours'", {"disagreement": 1}, spill=9),
     Signal("its edges join unrelated parts of the graph", {"mixing": 1, "degree": 0.5}),
     Signal("its neighbours fit neither it nor each other", {"disagreement": 1, "mixing": 1}),
-    Signal("its feature values are unusual", {"profile": 1}, spills=False),
-    Signal("it has unusually many edges", {"degree": 1}, spills=False),
-    Signal("it has unusually few edges", {"degree": -1}, spills=False),
+    Signal("its feature values are unusual", {"profile": 1}, spill=0),
+    Signal("it has unusually many edges", {"degree": 1}, spill=0),
+    Signal("it has unusually few edges", {"degree": -1}, spill=0),
     Signal("it is unlike any training node", {"novelty": 1, "doubt": 0.5}),
 )
 REGIONAL = Signal("it lies in a region with no labelled nodes", {"remoteness": 1, "doubt": 0.25, "energy": 0.25})
@@ -93,6 +92,7 @@ class Fusion(Detector, kind="fusion"):
     def _level(self, z: Tensor, source: Tensor, validation: Tensor) -> Tensor:
         """Grows with the rise of a signal's lowest fifth, beyond what chance and a faulty minority explain."""
         risen = torch.minimum(rise(z, source, 0.2), rise(z, validation, 0.2))
-        minority = (outlying(z - rise(z, source, 0.5)) - outlying(source)).max().clamp(min=0)
-        spilt = SPILL * minority * z.new_tensor([signal.spills for signal in LOCAL])
+        outliers = (outlying(z) - outlying(source)).clamp(min=0)
+        # Novelty, the last, grows a long tail when a whole graph shifts too, so its outliers excuse no other signal.
+        spilt = outliers.clamp(min=outliers[:-1].max()) * z.new_tensor([signal.spill for signal in LOCAL])
         return self.gain * (risen - spilt - self.tolerance - 3 / len(z) ** 0.5).max().clamp(min=0)

@@ -10,8 +10,7 @@ STRONGEST = 8.0  # deviations; beyond that a signal only keeps its order
 
 def rise(values: Tensor, reference: Tensor, share: float) -> Tensor:
     """How far each column's quantile at `share` lies above the reference's, or 0."""
-    new, old = (rows.kthvalue(1 + round(share * (len(rows) - 1)), dim=0).values for rows in (values, reference))
-    return (new - old).clamp(min=0)
+    return (_quantile(values, share) - _quantile(reference, share)).clamp(min=0)
 
 
 def spread(values: Tensor) -> Tensor:
@@ -39,5 +38,13 @@ def proportions(z: Tensor, steps: int = 30) -> Tensor:
 
 
 def outlying(z: Tensor) -> Tensor:
-    """The share of nodes two deviations above 0, less that as far below: a wider spread alone gives 0."""
-    return (z > 2).float().mean(dim=0) - (z < -2).float().mean(dim=0)
+    """The share of nodes far above the median, measured in the spread below it: a wider spread alone adds none."""
+    low, median = _quantile(z, 0.16), _quantile(z, 0.5)
+    few = (z > median + 2.5 * (median - low).clamp(min=1)).float().mean(dim=0)
+    # Many outliers widen that spread too. They still make the tails more lopsided than a shifted graph's are.
+    many = (z > median + 2).float().mean(dim=0) - (z < median - 2).float().mean(dim=0) - 0.13
+    return few.maximum(many)
+
+
+def _quantile(values: Tensor, share: float) -> Tensor:
+    return values.kthvalue(1 + round(share * (len(values) - 1)), dim=0).values

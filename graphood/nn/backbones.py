@@ -69,6 +69,12 @@ class Backbone(Part):
         """The latents, N x width: what the last layer reads."""
         return self.resume(self.first(graph.x, graph.edges), graph.edges)
 
+    def embed_affine(self, graph: Graph, scale: Tensor, offset: Tensor) -> Tensor:
+        """`embed` of the features `x * scale + offset`, which are never formed, so sparse ones stay sparse."""
+        weight = self.first.layer.weight
+        projected = graph.x @ (scale[:, None] * weight) + offset @ weight
+        return self.resume(self.first.from_projection(projected, graph.edges), graph.edges)
+
     def head(self, hidden: Tensor, graph: Graph) -> Tensor:
         """The logits, N x classes."""
         return self.last(hidden, graph.edges)

@@ -50,8 +50,9 @@ def detection_table(title: str, metrics: dict[str, Any]) -> Table:
 
 
 def adaptation_table(title: str, metrics: dict[str, Any]) -> Table:
+    keys = list(metrics["mean"])  # before, after, the gain, and that of each of the adapter's steps
     rows = [
-        [name, *(_percent(row[key]) for key in ("before", "after", "gain")), row.get("seconds"), row.get("action")]
+        [name, *(_percent(row.get(key)) for key in keys), row.get("seconds"), row.get("action")]
         for name, row in _with_mean(metrics)
     ]
     footer = (
@@ -59,4 +60,5 @@ def adaptation_table(title: str, metrics: dict[str, Any]) -> Table:
         f" Validation gain {100 * metrics['validation']['mean']['gain']:+.2f}."
         f" Fitted in {metrics['seconds']['fit']:.2f} s."
     )
-    return Table(title, ["Target", "Before", "After", "Gain", "Seconds", "Action"], rows, footer)
+    headings = (key.removeprefix("gain_").capitalize() for key in keys)
+    return Table(title, ["Target", *headings, "Seconds", "Action"], rows, footer)

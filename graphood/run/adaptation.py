@@ -58,7 +58,8 @@ class Adapting:
         outcomes = {nodes.graph: self(nodes.graph) for group in targets.values() for nodes in group}
         rows = {name: _row(group, [outcomes[n.graph] for n in group], metric) for name, group in targets.items()}
         scored = [row for row in rows.values() if row["before"] is not None]
-        mean = {key: fmean(row[key] for row in scored) if scored else None for key in ("before", "after", "gain")}
+        keys = ["before", "after", "gain", *(key for key in (scored[0] if scored else ()) if key.startswith("gain_"))]
+        mean = {key: fmean(row.get(key, 0) for row in scored) if scored else None for key in keys}
         return {"metric": metric, "targets": rows, "mean": mean}, list(outcomes.values())
 
 
@@ -72,9 +73,19 @@ def _row(group: Sequence[Nodes], outcomes: Sequence[Outcome], metric: str) -> di
         "before": before,
         "after": after,
         "gain": None if before is None or after is None else after - before,
+        **_stage_gains(group, outcomes, metric, before),
         "majority": y.bincount().max().item() / len(y) if len(y) else None,
         "seconds": sum(outcome.seconds for outcome in outcomes),
-        "action": ", ".join(dict.fromkeys(outcome.after.action for outcome in outcomes)),
+        "action": "; ".join(dict.fromkeys(outcome.after.action for outcome in outcomes)),
         "diverged": any(outcome.failure for outcome in outcomes),
         **{name: fmean(one[name] for one in figures if name in one) for name in names},
     }
+
+
+def _stage_gains(group: Sequence[Nodes], outcomes: Sequence[Outcome], metric: str, before: Any) -> dict[str, float]:
+    gains = {}
+    for name in outcomes[0].after.stages if before is not None else ():
+        logits = (outcome.after.stages.get(name, outcome.before).cpu() for outcome in outcomes)
+        reached = pooled_metric(metric, zip(logits, group, strict=True))
+        gains[f"gain_{name}"], before = reached - before, reached
+    return gains

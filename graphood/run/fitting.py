@@ -7,6 +7,7 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
+from graphood.adapt.summary import Summary
 from graphood.data.dataset import Nodes
 from graphood.data.sampling import Batches
 from graphood.data.scenario import Development, Scenario, stream
@@ -92,18 +93,19 @@ def fit(job: Job, prepared: Prepared) -> Fitted:
 
 def assemble(job: Job, prepared: Prepared, method: Method) -> Model:
     """All that follows training: fit the detector, calibrate it, and summarise the source."""
-    development = prepared.scenario.development
+    development, device = prepared.scenario.development, job.trainer.device
+    backbone, on_device = method.backbone.to(device).eval(), development.to(device)
     model = Model(
         job.preprocess,
-        method.backbone,
+        backbone,
         cast(Detector, method.detector),
         Calibration(job.false_alarm_rate),
         list(development.class_names),
         _known_ids(development),
-        _summary(development),
+        Summary.of(backbone, on_device),
         {key: prepared.settings[key] for key in (*MODEL_SETTINGS, "seed")},
-    ).to(job.trainer.device)
-    _fit_detector(model, development.to(model.device))
+    ).to(device)
+    _fit_detector(model, on_device)
     return model
 
 
@@ -122,12 +124,3 @@ def _known_ids(development: Development) -> dict[str, Tensor | list[str]]:
         name: parts[0].graph.node_ids[torch.cat([n.index for n in parts]).numpy()] for name, parts in by_graph.items()
     }
     return {name: torch.from_numpy(v) if v.dtype.kind == "i" else v.tolist() for name, v in ids.items()}
-
-
-def _summary(development: Development) -> dict[str, Any]:
-    labels = torch.cat([nodes.y for nodes in development.train])
-    return {
-        "num_nodes": sum(nodes.graph.num_nodes for nodes in development.train),
-        "num_edges": sum(len(nodes.graph.edges) for nodes in development.train),
-        "class_counts": labels.bincount(minlength=len(development.class_names)),
-    }

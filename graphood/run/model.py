@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from graphood import detect
+from graphood.adapt.summary import Summary
 from graphood.data.dataset import Nodes
 from graphood.data.preprocess import Preprocess
 from graphood.detect.calibration import Calibration
@@ -25,7 +26,7 @@ from graphood.run.folder import atomically
 
 FORMAT, VERSION = "graphood model", 1
 PARTS = ("preprocess", "backbone", "detector", "calibration")
-FACTS = ("class_names", "known", "summary", "settings")
+FACTS = ("class_names", "known", "settings")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ class Model:
     calibration: Calibration
     class_names: list[str]
     known: dict[str, Tensor | list[str]]  # by graph, the ids of the nodes whose labels were used
-    summary: dict[str, Any]  # of the source graphs
+    summary: Summary
     settings: dict[str, Any]  # those that it was trained with
 
     @property
@@ -79,7 +80,7 @@ class Model:
     def save(self, path: Path) -> None:
         contents = {"format": FORMAT, "version": VERSION}
         contents |= {name: getattr(self, name).store() for name in PARTS}
-        contents |= {name: getattr(self, name) for name in FACTS}
+        contents |= {name: getattr(self, name) for name in FACTS} | {"summary": vars(self.summary)}
         with atomically(path) as file:
             torch.save(contents, file)
 
@@ -96,7 +97,8 @@ class Model:
                     f"checkpoint={path} has format version {contents['version']}, and this graphood reads up to"
                     f" {VERSION}; upgrade graphood"
                 )
-            return cls(*(restore(contents[name]) for name in PARTS), *(contents[name] for name in FACTS))
+            parts, facts = {name: restore(contents[name]) for name in PARTS}, {name: contents[name] for name in FACTS}
+            return cls(**parts, **facts, summary=Summary(**contents["summary"]))
 
 
 def _read(path: Path) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse
@@ -11,7 +12,7 @@ from torch import Tensor
 
 from graphood.graph import Graph, as_array, as_features
 
-Rows = csr_array | np.ndarray
+Rows: TypeAlias = csr_array | np.ndarray
 FeatureFault = Callable[[csr_array, csr_array, Generator], Rows]
 
 

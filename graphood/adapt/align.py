@@ -1,0 +1,107 @@
+"""Align: undo a drift in the features if that restores the class centroids, then propagate if the edges are sound."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from graphood.adapt.adapter import Adapted, Adapter, Fit
+from graphood.adapt.smoothing import edge_agreement, smooth
+from graphood.adapt.summary import Summary, class_means, column_moments, edge_covariance
+from graphood.fit.method import frozen
+from graphood.graph import Graph
+from graphood.nn.backbones import Backbone
+from graphood.options import Finite, Weight
+
+# Edges count as damaged when both the predictions' agreement and the features' covariance fall below these shares.
+LEAST_AGREEMENT, LEAST_COVARIANCE = 0.68, 0.75
+RECENTRING_DOUBT = 15
+SMALL = 1000  # nodes; so small a graph is mostly border, and is propagated gently
+
+
+class Correction(NamedTuple):
+    """x * scale + offset, by column."""
+
+    action: str
+    scale: Tensor
+    offset: Tensor
+
+
+class Trial(NamedTuple):
+    correction: Correction
+    logits: Tensor
+    gap: float
+
+
+@dataclass
+class Align(Adapter):
+    """`conf/adapter/align.yaml` explains the settings."""
+
+    match: bool
+    propagate: bool
+    least_skill: Finite
+    factor: Weight
+    margin: Weight
+
+    def adapt(self, backbone: Backbone, summary: Summary, graph: Graph, fit: Fit) -> Adapted:
+        with frozen(backbone):
+            ones = torch.ones(graph.num_features, device=graph.device)
+            unchanged = _try(Correction("", ones, 0 * ones), backbone, summary, graph)
+            skilled = summary.skill >= self.least_skill
+            best = self._match(unchanged, backbone, summary, graph) if self.match and skilled else unchanged
+            strength = summary.strength if self.propagate and skilled and _edges_are_sound(best, summary, graph) else 0
+            strength = min(strength, 0.5) if graph.num_nodes < SMALL else strength
+            logits = smooth(best.logits, graph.edges, strength)
+        done = [action for action in (best.correction.action, "propagated" if strength else "") if action]
+        action = ", ".join(done) or ("nothing" if skilled else "nothing: the model is near chance")
+        figures = {"gap_before": unchanged.gap, "gap_after": best.gap, "alpha": strength}
+        return Adapted(logits, action, figures, stages={"matching": best.logits, "propagation": logits})
+
+    def _match(self, unchanged: Trial, backbone: Backbone, summary: Summary, graph: Graph) -> Trial:
+        # Centroids of few nodes miss the source's by chance alone.
+        chance = len(summary.centroids) * summary.within / (summary.between + 1e-12) / graph.num_nodes
+        unexplained = unchanged.gap - self.margin - 3 * chance
+        if unexplained <= 0:
+            return unchanged
+        best = unchanged
+        for correction in _corrections(summary, graph):  # the simplest first
+            trial = _try(correction, backbone, summary, graph)
+            # Re-centring a graph of few classes narrows the gap somewhat, and ruins it. So it must nearly close it.
+            doubt = self.factor * trial.gap + (RECENTRING_DOUBT * trial.gap**2 if correction.offset.any() else 0)
+            if doubt < unexplained and trial.gap < best.gap - 0.01:
+                best = trial
+        return best
+
+
+def _corrections(summary: Summary, graph: Graph) -> Iterator[Correction]:
+    means, variances, magnitude = column_moments([graph])
+    old_means, old_variances = summary.column_means.to(graph.device), summary.column_variances.to(graph.device)
+    ones = torch.ones_like(means)
+    if magnitude > 0:
+        yield Correction("rescaled", ones * (summary.magnitude / magnitude), 0 * ones)
+    yield Correction("re-centred", ones, old_means - means)
+    if variances.any():
+        # A column that hardly varies gets the scale of the typical one.
+        scale = ((old_variances + 0.01 * old_variances.mean()) / (variances + 0.01 * variances.mean())).sqrt()
+        yield Correction("rescaled and re-centred", scale, old_means - scale * means)
+
+
+def _try(correction: Correction, backbone: Backbone, summary: Summary, graph: Graph) -> Trial:
+    """The gap is how far the predicted classes' centroids lie from the source's. Class proportions do not move it."""
+    hidden = backbone.embed_affine(graph, correction.scale, correction.offset)
+    logits = backbone.head(hidden, graph)
+    centroids, shares = class_means(hidden, logits.argmax(dim=1), logits.shape[1])
+    gap = shares @ (centroids - summary.centroids.to(graph.device)).square().sum(dim=1) / (summary.between + 1e-12)
+    return Trial(correction, logits, float(gap.nan_to_num(1e30, posinf=1e30)))
+
+
+def _edges_are_sound(trial: Trial, summary: Summary, graph: Graph) -> bool:
+    if not len(graph.edges):
+        return False
+    if edge_agreement(trial.logits.argmax(dim=1)[graph.edges.index]) >= LEAST_AGREEMENT * summary.agreement:
+        return True
+    (_, scale, offset), directions = trial.correction, summary.class_directions.to(graph.device)
+    centred = graph.x @ (scale[:, None] * directions) + (offset - summary.column_means.to(graph.device)) @ directions
+    return edge_covariance(centred, graph) >= LEAST_COVARIANCE * summary.covariance

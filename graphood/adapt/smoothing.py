@@ -1,0 +1,57 @@
+"""Propagating class probabilities along edges, and how far to."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from graphood.data.dataset import UNKNOWN, Nodes
+from graphood.data.scenario import Development
+from graphood.graph import Edges
+
+STEPS = 10
+STRENGTHS = (0.5, 0.0, 0.7, 0.9)  # the first stands unless validation nodes clearly prefer another
+LEAST_HOMOPHILY = 0.3
+
+
+def smooth(logits: Tensor, edges: Edges, strength: float) -> Tensor:
+    """Q <- (1 - alpha) P + alpha S Q. Each class then gets back its mean and deviation, or large ones would spread."""
+    if strength == 0:
+        return logits
+    smoothed = start = logits.softmax(dim=1)
+    for _ in range(STEPS):
+        smoothed = start.lerp(edges.symmetric() @ smoothed, strength)
+    smoothed = smoothed / smoothed.sum(dim=1, keepdim=True)
+    (old_spread, old_mean), (spread, mean) = (torch.std_mean(p, dim=0, correction=0) for p in (start, smoothed))
+    return ((smoothed - mean) * (old_spread / (spread + 1e-9)) + old_mean).clamp(min=1e-9).log()
+
+
+def edge_agreement(ends: Tensor) -> float:
+    """The share of edges that join one class, above chance: 1 for all, 0 for random edges. `ends` is 2 x E classes."""
+    if not ends.numel():
+        return 0.0
+    chance = float((ends[1].bincount() / ends.shape[1]).square().sum())
+    return (float((ends[0] == ends[1]).float().mean()) - chance) / max(1 - chance, 1e-6)
+
+
+def choose_strength(development: Development, validation: Sequence[tuple[Tensor, Nodes]]) -> float:
+    """`validation` has each graph's logits. An alternative must win by more than its standard error."""
+    if edge_agreement(torch.cat([_labelled_ends(n, development) for n in development.train], dim=1)) <= LEAST_HOMOPHILY:
+        return 0.0
+
+    def correct(strength: float) -> Tensor:
+        hits = [smooth(logits, n.graph.edges, strength)[n.index].argmax(dim=1) == n.y for logits, n in validation]
+        return torch.cat(hits).float()
+
+    hits = torch.stack([correct(strength) for strength in STRENGTHS])
+    wins = hits - hits[0]
+    return STRENGTHS[int((wins.sum(dim=1) - wins.norm(dim=1)).argmax())]
+
+
+def _labelled_ends(train: Nodes, development: Development) -> Tensor:
+    y = train.y.new_full((train.graph.num_nodes,), UNKNOWN)
+    for nodes in (train, *development.validation):
+        if nodes.graph is train.graph:
+            y[nodes.index] = nodes.y
+    ends = y[train.graph.edges.index]
+    return ends[:, (ends != UNKNOWN).all(dim=0)]
