@@ -8,7 +8,8 @@ Grid = list[tuple[str, str]]
 ACM, DBLP, CITATION = (f"dataset=citation dataset.source={name}" for name in ("ACMv9", "DBLPv7", "Citationv1"))
 CORA, PHOTO, CS, ACTOR = (f"dataset={name}" for name in ("cora", "photo", "coauthor_cs", "actor"))
 TOLOKERS, DIGITS, SYNTHETIC = (f"dataset={name}" for name in ("tolokers", "digits", "synthetic"))
-SCHOOL, STREAMERS = "dataset=fb100 dataset.source=Amherst41", "dataset=twitch dataset.source=ENGB"
+SCHOOL = "dataset=fb100 dataset.validation=[] dataset.targets=[Caltech36] dataset.source=Amherst41"
+STREAMERS = "dataset=twitch dataset.validation=[] dataset.targets=[PTBR] dataset.source=TW"
 MIXED = "dataset.homophily=0.5 dataset.degree=30 dataset.num_features=24 dataset.separation=3 dataset=synthetic"
 TWITCH, FB100 = "dataset=twitch", "dataset=fb100"
 
@@ -48,7 +49,7 @@ GRIDS: dict[str, dict[str, Grid]] = {
     },
     "adapt": {
         "development": cross([CORA, PHOTO, ACTOR, DIGITS], DRIFT),
-        "held_out": [*cross([CS, DBLP, TOLOKERS, SYNTHETIC], DRIFT + OTHER_DRIFT), *cross([CORA, PHOTO], OTHER_DRIFT)],
+        "held_out": [*cross([CS, f"split.train=0.1 split.validation=0.1 {DBLP}", TOLOKERS, SYNTHETIC], DRIFT + OTHER_DRIFT), *cross([CORA, PHOTO], OTHER_DRIFT)],
         "papers": [*cross([CORA, PHOTO], ["shift=spurious"]), *cross([TWITCH, FB100], ["shift=domain"])],
         "citation": cross([ACM, DBLP, CITATION], ["shift=domain"]),
     },

@@ -2,11 +2,11 @@ defaults:
   - common
   - _self_
   - dataset: digits
-  - shift: ${pick:${dataset},{twitch:domain,fb100:domain,citation:domain,arxiv:time,elliptic:time,actor:covariate,tolokers:covariate},spurious}
+  - shift: ${pick:${dataset},{twitch:domain,fb100:domain,citation:domain,arxiv:time,elliptic:time,actor:covariate,tolokers:covariate,csv:none,pyg:none},spurious}
   - backbone: gcn
   - generator: ldm
-  - method: erm
-  - adapter: goat
+  - method: ${pick:${dataset},{csv:fusion,pyg:fusion},erm}
+  - adapter: ${pick:${dataset},{csv:align,pyg:align},goat}
   - trainer: auto
   - logger: wandb
   - experiment: null

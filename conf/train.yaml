@@ -2,10 +2,10 @@ defaults:
   - common
   - _self_
   - dataset: digits
-  - shift: ${pick:${dataset},{twitch:domain,fb100:domain,citation:domain,arxiv:time,elliptic:time},structure}
+  - shift: ${pick:${dataset},{twitch:domain,fb100:domain,citation:domain,arxiv:time,elliptic:time,csv:none,pyg:none},structure}
   - backbone: gcn
   - generator: ldm
-  - method: gold
+  - method: ${pick:${dataset},{csv:fusion,pyg:fusion},gold}
   - trainer: auto
   - logger: wandb
   - experiment: null

@@ -9,6 +9,14 @@ from pathlib import Path
 class GraphoodError(Exception):
     """Bad input or a failed run. The commands print its message as one line, with no traceback."""
 
+    status = 1
+
+
+class Shifted(GraphoodError):
+    """`score` has written its results, and was asked to fail if the graph has shifted."""
+
+    status = 3
+
 
 class Diverged(GraphoodError):
     def __init__(self, cause: str) -> None:

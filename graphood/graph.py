@@ -29,7 +29,7 @@ def as_features(x: np.ndarray | scipy.sparse.sparray) -> Features:
     filled = x.size if sparse else np.count_nonzero(x)
     if filled <= SPARSE_UP_TO * x.shape[0] * x.shape[1]:
         return SparseMatrix.from_scipy(x)
-    return torch.as_tensor(scipy.sparse.csr_array(x).toarray() if sparse else x, dtype=torch.float32)
+    return torch.as_tensor(scipy.sparse.csr_array(x).toarray() if sparse else x, dtype=torch.float32).contiguous()
 
 
 def as_array(x: Features) -> np.ndarray | scipy.sparse.csr_array:
@@ -134,14 +134,19 @@ class Edges:
         return edges
 
     def undirected(self) -> "Edges":
-        """Each edge once in each direction and no self-loops. Repeats keep their largest weight."""
-        source, target = torch.cat([self.index, self.index.flip(0)], dim=1)
+        """Each edge once in each direction."""
+        weight = None if self.weight is None else self.weight.repeat(2)
+        return Edges(torch.cat([self.index, self.index.flip(0)], dim=1), self.num_nodes, weight).simple()
+
+    def simple(self) -> "Edges":
+        """Each edge once, in order, and no self-loops. Repeats keep their largest weight."""
+        source, target = self.index
         keep = source != target
         keys, order = (source * self.num_nodes + target)[keep].sort()
         keys, position = keys.unique_consecutive(return_inverse=True)
         weight = self.weight
         if weight is not None:
-            repeats = weight.repeat(2)[keep][order]
+            repeats = weight[keep][order]
             weight = weight.new_zeros(len(keys)).scatter_reduce(0, position, repeats, "amax")
         return Edges(torch.stack([keys // self.num_nodes, keys % self.num_nodes]), self.num_nodes, weight)
 
@@ -190,6 +195,7 @@ class Graph:
     edges: Edges
     name: str = "graph"
     ids: np.ndarray | None = None
+    unseen: np.ndarray | None = None  # of each node of a table, in words, a value that training never saw; else ""
 
     @classmethod
     def checked(
@@ -252,7 +258,8 @@ class Graph:
         weight = None if self.edges.weight is None else self.edges.weight[inside]
         rows = keep.numpy()
         edges = Edges(index, int(rows.sum()), weight)
-        return Graph(as_features(as_array(self.x)[rows]), edges, name, self.node_ids[rows])
+        unseen = None if self.unseen is None else self.unseen[rows]
+        return Graph(as_features(as_array(self.x)[rows]), edges, name, self.node_ids[rows], unseen)
 
     def to(self, device: torch.device) -> "Graph":
         if device == self.device:

@@ -53,12 +53,16 @@ def detection_metrics(inliers: Tensor, outliers: Tensor) -> dict[str, float]:
     }
 
 
+def _classes(logits: Tensor, y: Tensor) -> int:
+    return max(logits.shape[1], int(y.max()) + 1)  # a new export may have classes that the model lacks
+
+
 def accuracy(logits: Tensor, y: Tensor) -> float:
-    return float(multiclass_accuracy(logits.argmax(1), y, logits.shape[1], "micro", validate_args=False))
+    return float(multiclass_accuracy(logits.argmax(1), y, _classes(logits, y), "micro", validate_args=False))
 
 
 def macro_f1(logits: Tensor, y: Tensor) -> float:
-    return float(multiclass_f1_score(logits.argmax(1), y, logits.shape[1], "macro", validate_args=False))
+    return float(multiclass_f1_score(logits.argmax(1), y, _classes(logits, y), "macro", validate_args=False))
 
 
 def roc_auc(logits: Tensor, y: Tensor) -> float:

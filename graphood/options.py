@@ -22,3 +22,5 @@ Location = Annotated[
     Path, BeforeValidator(lambda value: Path(value).expanduser() if isinstance(value, str) and value else value)
 ]
 Span = Annotated[list[int], Field(min_length=2, max_length=2)]  # first and last
+Name = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+Columns = Annotated[list[Name], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]

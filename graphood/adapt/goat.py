@@ -17,6 +17,7 @@ from graphood.graph import Edges, Graph, as_dense
 from graphood.metrics import require_finite
 from graphood.nn.backbones import Backbone
 from graphood.nn.lrog import LROG, LowRank
+from graphood.nn.wrapped import Wrapped
 from graphood.options import Count, DropRate, Positive, Probability, Share, Weight
 
 STEPS_A_ROUND = 10
@@ -46,6 +47,8 @@ class Goat(Adapter):
             raise GraphoodError(f"adapter.width={self.width} is not a multiple of adapter.heads={self.heads}")
 
     def check(self, backbone: Backbone) -> None:
+        if isinstance(backbone, Wrapped):
+            raise GraphoodError("adapter=goat reads a backbone's first layer, which a wrapped network hides; use align")
         if self.regulariser == "centring" and not isinstance(backbone.first.norm, nn.BatchNorm1d):
             raise GraphoodError("adapter.regulariser=centring needs a backbone with BatchNorm")
 

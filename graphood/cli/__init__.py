@@ -11,6 +11,8 @@ USAGE = """usage: graphood COMMAND [key=value ...]
 
   train      train a model, and measure how well it finds shifted nodes
   adapt      adapt a model to shifted graphs, without their labels
+  score      list the nodes of a new graph that a saved model should not be trusted on
+  example    write a small graph, and weekly exports of it, to try these on
   dashboard  build the Weights & Biases dashboard
 
 `graphood COMMAND --help` lists a command's options."""
@@ -35,10 +37,14 @@ def execute(command: str, arguments: Sequence[str]) -> int:
         warnings.simplefilter("ignore")  # the libraries' own; `python -W default` shows them
     try:
         match command:
-            case "train" | "adapt":
+            case "train" | "adapt" | "score":
                 from graphood.config.launch import launch
 
                 return launch(command, arguments)
+            case "example":
+                from graphood.cli.example import example
+
+                example(arguments)
             case "dashboard":
                 from graphood.cli.dashboard import dashboard
 

@@ -9,22 +9,22 @@ from pathlib import Path
 from typing import Any
 
 import hydra
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig, open_dict
-from omegaconf.errors import OmegaConfBaseException
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from graphood.config import resolvers
+from graphood.config.arguments import for_hydra
 from graphood.config.build import build_job
 from graphood.errors import GraphoodError, complain
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Inside the package once installed, and beside it in a checkout.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
-PATH_KEYS = ("checkpoint", "data_dir", "output_dir")
 
 
 class JobFailed(Exception):
@@ -35,12 +35,12 @@ def launch(entry: str, arguments: Sequence[str]) -> int:
     """Returns the exit status."""
     resolvers.register()
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors, and does not print them
-    sys.argv = [sys.argv[0], *map(_quoted, arguments)]
-    launcher, succeeded = os.getpid(), []
+    sys.argv = [sys.argv[0], *for_hydra(arguments)]
+    launcher, statuses = os.getpid(), []
 
     def task(config: DictConfig) -> None:
-        succeeded.append(_run_job(config))
-        if not succeeded[-1] and os.getpid() != launcher:  # raising costs a second line of error, from Hydra
+        statuses.append(_run_job(config))
+        if statuses[-1] and os.getpid() != launcher:  # raising costs a second line of error, from Hydra
             raise JobFailed
 
     try:
@@ -50,7 +50,7 @@ def launch(entry: str, arguments: Sequence[str]) -> int:
     except (HydraException, OmegaConfBaseException, OSError) as error:
         complain(_explain(error, arguments))
         return 1
-    return 0 if all(succeeded) else 1
+    return min(filter(None, statuses), default=0)
 
 
 class FolderTaken(BaseException):
@@ -67,15 +67,23 @@ class KeepEarlierSweep(Callback):
 def compose_job(entry: str, overrides: Sequence[str], output_dir: Path) -> Any:
     """The job that a command line would run, not yet started."""
     resolvers.register()
-    with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
-        config = hydra.compose(entry, [*map(_quoted, overrides)], return_hydra_config=True)
-    HydraConfig.instance().set_config(config)
-    with open_dict(config):
-        del config["hydra"]
-    return build_job(config, HydraConfig.get(), output_dir)
+    outer = GlobalHydra.instance().hydra, HydraConfig.instance().cfg  # the caller may be a Hydra program too
+    GlobalHydra.instance().clear()
+    try:
+        with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+            config = hydra.compose(entry, for_hydra(overrides), return_hydra_config=True)
+        HydraConfig.instance().set_config(config)
+        with open_dict(config):
+            del config["hydra"]
+        return build_job(config, HydraConfig.get(), output_dir)
+    except (HydraException, OmegaConfBaseException) as error:
+        raise GraphoodError(_explain(error, overrides)) from error
+    finally:
+        GlobalHydra.instance().hydra, HydraConfig.instance().cfg = outer
 
 
-def _run_job(config: DictConfig) -> bool:
+def _run_job(config: DictConfig) -> int:
+    """Returns the exit status."""
     context = HydraConfig.get()
     folder, sweep, label = Path(context.runtime.output_dir), None, ""
     if context.mode == RunMode.MULTIRUN:
@@ -87,20 +95,8 @@ def _run_job(config: DictConfig) -> bool:
         complain(label + _explain(error, context.overrides.task))
         with suppress(OSError):
             folder.rmdir()  # Hydra made it; it goes only if it is empty
-        return False
-    return True
-
-
-def _quoted(argument: str) -> str:
-    """Hydra's grammar refuses accents, brackets and `=` outside quotes, and reads `007` as a number."""
-    key, equals, value = argument.partition("=")
-    if not equals or argument.startswith("-"):
-        return argument
-    with suppress(HydraException):
-        override = OverridesParser.create().parse_override(argument)
-        if key not in PATH_KEYS or override.is_sweep_override() or isinstance(override.value(), str | None):
-            return argument
-    return "{}='{}'".format(key, value.replace("'", r"\'")) if key in PATH_KEYS else argument
+        return getattr(error, "status", 1)
+    return 0
 
 
 def _explain(error: BaseException, arguments: Sequence[str]) -> str:
@@ -108,6 +104,8 @@ def _explain(error: BaseException, arguments: Sequence[str]) -> str:
     message = str(error).strip() or type(error).__name__
     if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
         return f"{error.missing_cfg_file.replace('/', '=')} is not one of {', '.join(error.options)}"
+    if isinstance(error, MissingMandatoryValue):
+        return f"{error.full_key} must be given"
     if isinstance(error, OverrideParseException):
         return f"{error.override} is not of the form key=value, or its value needs quotes"
     if odd := re.search(r"token recognition error at: '(.+)'", message):

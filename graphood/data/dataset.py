@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from graphood.data.tables.schema import Schema
 from graphood.errors import GraphoodError
 from graphood.graph import Graph
 from graphood.options import Span
@@ -42,6 +43,10 @@ class Nodes:
         """The same nodes, on a changed copy of their graph."""
         return replace(self, graph=graph)
 
+    def induced(self, keep: Tensor, name: str) -> "Nodes":
+        """Of all a graph's nodes, those of a mask, as a graph of their own."""
+        return Nodes.of(self.graph.subgraph(keep, name), self.y[keep])
+
     def labelled(self) -> "Nodes":
         return self[self.y != UNKNOWN]
 
@@ -57,14 +62,20 @@ class Periods:
     """With `snapshots`, each time step is a graph of its own."""
 
     source: Span
-    validation: Span
+    validation: Span | None
     targets: list[Span]
     snapshots: bool = False
+    names: list[str] | None = None  # of the time steps, if not their numbers
 
     def __post_init__(self) -> None:
-        ends = [end for span in (self.source, self.validation, *self.targets) for end in span]
+        ends = [end for span in (self.source, self.validation, *self.targets) for end in span or ()]
         if not self.targets or ends != sorted(ends) or any(map(eq, ends[1::2], ends[2::2])):
             raise GraphoodError(f"dataset.periods must follow one another, with at least one target, and are {ends}")
+
+    def name(self, span: list[int]) -> str:
+        if self.names:
+            return " to ".join(dict.fromkeys(self.names[end] for end in span))
+        return "-".join(dict.fromkeys(map(str, span)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +90,9 @@ class Dataset:
     public_split: dict[str, Tensor] = field(default_factory=dict)  # train, validation and test nodes
     time: Tensor | None = None  # of each node
     periods: Periods | None = None
+    domains: Mapping[str, Tensor] = field(default_factory=dict)  # masks of one graph's nodes, the source's first
+    schema: Schema | None = None  # of a user's tables
+    dropped_edges: int = 0
     notes: tuple[str, ...] = ()  # shown beside the results
 
     @classmethod

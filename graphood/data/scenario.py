@@ -2,14 +2,14 @@
 
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from graphood.data.dataset import Dataset, Nodes
+from graphood.data.dataset import UNKNOWN, Dataset, Nodes
 from graphood.data.split import Split, Splitter
 
 
@@ -55,12 +55,17 @@ class Test:
     targets: dict[str, Target]
 
     def without(self, known: Callable[[Nodes], Tensor]) -> "Test":
-        """Leave out in-distribution nodes that a model from another run was trained on."""
+        """Give a model from another run no credit for the nodes that it was fitted on."""
 
         def unseen(group: tuple[Nodes, ...]) -> tuple[Nodes, ...]:
             return tuple(nodes[~known(nodes)] for nodes in group)
 
-        targets = {name: Target(target.outliers, unseen(target.inliers)) for name, target in self.targets.items()}
+        def unlabelled(group: tuple[Nodes, ...]) -> tuple[Nodes, ...]:
+            return tuple(replace(nodes, y=nodes.y.masked_fill(known(nodes), UNKNOWN)) for nodes in group)
+
+        targets = {
+            name: Target(unlabelled(target.outliers), unseen(target.inliers)) for name, target in self.targets.items()
+        }
         return Test(unseen(self.held_out), targets)
 
 

@@ -31,11 +31,13 @@ class Calibration(Part, kind="rank"):
     def flags(self, p_values: Tensor) -> Tensor:
         return p_values <= self.false_alarm_rate
 
-    def notes(self) -> list[str]:
+    def notes(self, labelled: int) -> list[str]:
+        """`labelled` is the number of labelled nodes that the calibration nodes were drawn from."""
         needed = math.ceil(1 / self.false_alarm_rate) - 1
         if len(self.scores) >= needed:
             return []
+        enough = math.ceil(labelled * (needed + 1) / len(self.scores))
         return [
             f"no node can be flagged: false_alarm_rate={self.false_alarm_rate} needs {needed} calibration nodes"
-            f" and there are {len(self.scores)}; label more nodes, or raise the rate or split.validation"
+            f" and there are {len(self.scores)}; label at least {enough} nodes, or raise the rate"
         ]

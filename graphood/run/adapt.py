@@ -3,23 +3,25 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from graphood.adapt.adapter import Adapter
 from graphood.data.scenario import Development
+from graphood.errors import GraphoodError
 from graphood.report import plots
-from graphood.report.table import adaptation_table
+from graphood.report.table import adaptation_table, quality_table
 from graphood.run.adaptation import Adapting, Outcome
 from graphood.run.fitting import fit
 from graphood.run.job import Job
 from graphood.run.model import Model
-from graphood.run.node_tables import write_predictions
+from graphood.run.node_tables import prediction_table, score_table, write_tables
 from graphood.run.search import Search, Settings, choose
 from graphood.run.session import start
 from graphood.run.tracking import Tracker
+from graphood.run.verdict import quality
 
 
 @dataclass
@@ -32,6 +34,10 @@ class Adaptation(Job):
         adapters = [self.adapter(**settings) for settings in candidates]
         with start(self) as run:
             development, test = run.prepared.scenario.development, run.prepared.scenario.test
+            targets = {name: target.outliers for name, target in test.targets.items()}
+            targets = targets or {n.graph.name: (n,) for n in test.held_out or [n[:0] for n in development.train]}
+            if self.search.trials and not development.validation:
+                raise GraphoodError(f"search.trials={self.search.trials} needs validation nodes; leave out checkpoint=")
             for adapter in adapters:
                 adapter.check(run.prepared.start.backbone)
             fitted = fit(self, run.prepared)
@@ -41,7 +47,7 @@ class Adaptation(Job):
             chosen = self._search(candidates, model, development) if self.search.trials else {}
             started = time.perf_counter()
             adapting = Adapting(model, self.adapter(**chosen), self.trainer, self.logger, self.seed)
-            metrics, outcomes = adapting.measure({n: t.outliers for n, t in test.targets.items()}, development.metric)
+            metrics, outcomes = adapting.measure(targets, development.metric)
             metrics["seconds"] = {"fit": fitted.seconds, "adapt": time.perf_counter() - started}
             metrics["validation"] = self._validate(chosen, model, development)
             metrics["notes"] = fitted.notes + _failures(outcomes)
@@ -49,8 +55,15 @@ class Adaptation(Job):
                 metrics["search"] = {"trials": len(candidates), "chosen": chosen}
                 metrics["notes"].append(_choice(chosen, len(candidates)))
 
-            write_predictions(self.output_dir / "predictions.csv", model, outcomes)
-            return run.publish(metrics, adaptation_table(run.title("adapter"), metrics), _figures(metrics, outcomes))
+            scored = {outcome.graph: model.score(outcome.graph) for outcome in outcomes}
+            adapted = {o.graph: replace(scored[o.graph], logits=o.after.logits) for o in outcomes}
+            metrics["quality"] = quality([(adapted[n.graph], n) for group in targets.values() for n in group])
+            tables = [adaptation_table(metrics)]
+            tables += [quality_table(metrics["quality"])] if model.schema and metrics["quality"] else []
+
+            write_tables(self.output_dir / "predictions.csv", (prediction_table(model, one) for one in outcomes))
+            judged = {scores: score_table(model, scores) for scores in adapted.values()}
+            return run.publish(run.title("adapter"), model, judged, metrics, tables, _figures(metrics, outcomes))
 
     def _candidates(self) -> list[Settings]:
         fixed = {key.removeprefix("adapter.") for key in self.description.overrides if key.startswith("adapter.")}
@@ -83,7 +96,7 @@ def _choice(chosen: Settings, trials: int) -> str:
 
 
 def _figures(metrics: dict[str, Any], outcomes: list[Outcome]) -> dict[str, Figure]:
-    figures = {"gains": plots.gains(metrics["targets"])}
+    figures = {} if metrics["mean"]["gain"] is None else {"gains": plots.gains(metrics["targets"])}
     if densities := {o.graph.name: o.after.densities for o in outcomes if o.after.densities}:
         figures["shift"] = plots.densities(densities)
     if spectra := {o.graph.name: o.after.spectra for o in outcomes if o.after.spectra}:

@@ -9,11 +9,13 @@ from torch import Tensor
 
 from graphood.data.dataset import UNKNOWN, Nodes
 from graphood.data.scenario import Development, Target, Test
-from graphood.data.shifts.probes import probes
+from graphood.data.shifts.probes import planted, probes
 from graphood.fit.method import pooled_metric
 from graphood.graph import Graph
 from graphood.metrics import detection_metrics
 from graphood.run.model import Model, Scores
+
+CHANCE = 0.6  # a lower AUROC is of no use
 
 
 class Evaluation:
@@ -51,6 +53,14 @@ def validation_test(development: Development, seed: int) -> Test:
         for name, graph in probes(development, seed)
     }
     return Test(development.validation, targets)
+
+
+def planted_faults(model: Model, development: Development) -> tuple[dict[str, dict[str, float]], list[str]]:
+    """How well the model finds each, and a note on those that it does not."""
+    found = Evaluation(model, development.metric).figures(planted(development, model.settings["seed"]))["targets"]
+    missed = [name for name, row in found.items() if row["auroc"] < CHANCE]
+    note = f"on this graph the detector is near chance for {', '.join(missed)}; do not rely on it to find them"
+    return found, [note] if missed else []
 
 
 def mean_of(rows: Iterable[dict[str, Any]]) -> dict[str, float]:

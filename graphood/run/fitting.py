@@ -8,9 +8,11 @@ import torch
 from torch import Tensor
 
 from graphood.adapt.summary import Summary
-from graphood.data.dataset import Nodes
+from graphood.data.dataset import Dataset, Nodes, Source
 from graphood.data.sampling import Batches
 from graphood.data.scenario import Development, Scenario, stream
+from graphood.data.shifts.none import NoShift
+from graphood.data.sources.user_tables import UserTables
 from graphood.detect.calibration import Calibration
 from graphood.detect.detector import Detector
 from graphood.errors import GraphoodError
@@ -32,7 +34,11 @@ class Prepared:
     start: Model | Method
     settings: dict[str, Any]
     data_hash: str
-    notes: list[str]
+    dataset: Dataset
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self.dataset.notes)
 
 
 @dataclass
@@ -49,30 +55,45 @@ def prepare(job: Job) -> Prepared:
     settings.pop("generator", None)  # it is under `method` too, where a method has one
     model = Model.load(job.checkpoint) if job.checkpoint else None
     preprocess, seed = (model.preprocess, model.settings["seed"]) if model else (job.preprocess, job.seed)
-    dataset = job.dataset.load(job.data_dir, stream(seed, "dataset"))
-    scenario = job.shift(preprocess.dataset(dataset), job.split, seed)
+    dataset = source_for(job, model).load(job.data_dir, stream(seed, "dataset"))
+    if model and isinstance(job.shift, NoShift):
+        scenario = job.shift.unsplit(preprocess.dataset(dataset))
+    else:
+        scenario = job.shift(preprocess.dataset(dataset), job.split, seed)
     development = scenario.development
     torch.manual_seed(job.seed)
     if model is None:
+        if sum(len(nodes.y.unique()) for nodes in development.train) < 2:
+            raise GraphoodError("the training nodes hold only one class; label more nodes")
         method = job.method(job.backbone(development.num_features, len(development.class_names)))
         method.check(development)
         for part in (method.backbone, cast(Detector, method.detector)):
             part.describe()  # fails now if it could not be saved later
-        return Prepared(scenario, method, settings, data_hash(dataset), list(dataset.notes))
-    _check_match(job, model, development)
+        return Prepared(scenario, method, settings, data_hash(dataset), dataset)
+    _check_match(job, model, scenario)
     if "false_alarm_rate" in job.description.overrides:
         model.calibration.false_alarm_rate = job.false_alarm_rate
     settings |= {key: model.settings[key] for key in MODEL_SETTINGS}
     settings["false_alarm_rate"] = model.calibration.false_alarm_rate
     scenario = replace(scenario, test=scenario.test.without(model.knows))
-    return Prepared(scenario, model, settings, data_hash(dataset), list(dataset.notes))
+    return Prepared(scenario, model, settings, data_hash(dataset), dataset)
 
 
-def _check_match(job: Job, model: Model, development: Development) -> None:
-    sizes = {
-        "features": (model.backbone.num_features, development.num_features),
-        "classes": (len(model.class_names), len(development.class_names)),
-    }
+def source_for(job: Job, model: Model | None) -> Source:
+    """A trained model reads tables as it read its own."""
+    if not model or isinstance(job.dataset, UserTables) == bool(model.schema):
+        return (
+            replace(job.dataset, schema=model.schema) if model and isinstance(job.dataset, UserTables) else job.dataset
+        )
+    wrong = "on tables, and needs dataset=csv" if model.schema else "on another data set, and cannot read tables"
+    raise GraphoodError(f"the model was trained {wrong}")
+
+
+def _check_match(job: Job, model: Model, scenario: Scenario) -> None:
+    development, held_out = scenario.development, scenario.test.held_out
+    sizes = {"features": (model.backbone.num_features, (development.train or held_out)[0].graph.num_features)}
+    if development.train:
+        sizes["classes"] = (len(model.class_names), len(development.class_names))
     for what, (expected, found) in sizes.items():
         if expected != found:
             choices = job.description.choices
@@ -102,8 +123,10 @@ def assemble(job: Job, prepared: Prepared, method: Method) -> Model:
         Calibration(job.false_alarm_rate),
         list(development.class_names),
         _known_ids(development),
+        sum(len(nodes.labelled()) for nodes in prepared.dataset.sources),
         Summary.of(backbone, on_device),
         {key: prepared.settings[key] for key in (*MODEL_SETTINGS, "seed")},
+        prepared.dataset.schema,
     ).to(device)
     _fit_detector(model, on_device)
     return model

@@ -15,7 +15,7 @@ METRICS_VERSION = 1
 CONFIG, FAILURE = "config.yaml", "failed.txt"
 TABLES = ("scores.csv", "predictions.csv", "search.csv", "log.csv")
 PLOTS = ("energies.png", "roc.png", "gains.png", "shift.png", "spectra.png")
-OUTPUTS = (CONFIG, "metrics.json", "model.ckpt", *TABLES, *PLOTS)
+OUTPUTS = (CONFIG, "metrics.json", "model.ckpt", "report.html", *TABLES, *PLOTS)
 
 
 @contextmanager

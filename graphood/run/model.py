@@ -8,13 +8,15 @@ from typing import Any, Self
 from zipfile import ZipFile, is_zipfile
 
 import numpy as np
+import pandas as pd
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from graphood import detect
 from graphood.adapt.summary import Summary
 from graphood.data.dataset import Nodes
 from graphood.data.preprocess import Preprocess
+from graphood.data.tables.schema import Schema
 from graphood.detect.calibration import Calibration
 from graphood.detect.detector import Detector
 from graphood.errors import GraphoodError, reading
@@ -22,11 +24,12 @@ from graphood.graph import Graph
 from graphood.metrics import require_finite
 from graphood.nn.backbones import Backbone, Forward
 from graphood.nn.part import restore
+from graphood.nn.wrapped import Wrapped
 from graphood.run.folder import atomically
 
 FORMAT, VERSION = "graphood model", 1
 PARTS = ("preprocess", "backbone", "detector", "calibration")
-FACTS = ("class_names", "known", "settings")
+FACTS = ("class_names", "known", "labelled", "settings")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,14 @@ class Scores:
     shares: Tensor  # N x reasons
     shifted: bool | None
 
+    @property
+    def reason(self) -> np.ndarray:
+        """Of each flagged node, in words."""
+        reasons = np.array(self.reasons, dtype=object)[self.shares.argmax(dim=1).numpy()]
+        if self.graph.unseen is not None:
+            reasons = np.where(self.graph.unseen != "", self.graph.unseen, reasons)
+        return np.where(self.flagged, reasons, "")
+
 
 @dataclass(eq=False)
 class Model:
@@ -51,8 +62,10 @@ class Model:
     calibration: Calibration
     class_names: list[str]
     known: dict[str, Tensor | list[str]]  # by graph, the ids of the nodes whose labels were used
+    labelled: int  # how many nodes had labels, test nodes included
     summary: Summary
     settings: dict[str, Any]  # those that it was trained with
+    schema: Schema | None = None  # if that was on tables
 
     @property
     def device(self) -> torch.device:
@@ -68,24 +81,35 @@ class Model:
         """`graph` has been through `preprocess`."""
         forward = Forward(self.backbone, graph.to(self.device))
         score, reasons, shares, shifted = self.detector.assess(forward)
-        p_value = self.calibration.p_values(require_finite(score, f"the scores on {graph.name}"))
+        require_finite(score, f"the scores on {graph.name}")
+        if graph.unseen is not None:  # such a value is a sign of shift whatever the detector makes of it
+            unseen = torch.from_numpy(graph.unseen != "").to(self.device)
+            score = torch.where(unseen, score.maximum(self.calibration.scores[-1]) + 1, score)
+        p_value = self.calibration.p_values(score)
         flagged = self.calibration.flags(p_value)
         return Scores(graph, forward.logits.cpu(), score.cpu(), p_value, flagged, reasons, shares.cpu(), shifted)
 
+    def notes(self) -> list[str]:
+        return self.calibration.notes(self.labelled)
+
     def knows(self, nodes: Nodes) -> Tensor:
         """Which of the nodes had their labels used in fitting."""
-        known = np.asarray(self.known.get(nodes.graph.name, []))
-        return torch.from_numpy(np.isin(nodes.graph.node_ids[nodes.index.numpy()], known))
+        # A table's ids name the same nodes in every export, and in every period or domain of it.
+        lists = self.known.values() if self.schema else [self.known.get(nodes.graph.name, [])]
+        known = [one for ids in lists for one in (ids.tolist() if isinstance(ids, Tensor) else ids)]
+        return torch.tensor(pd.Index(nodes.graph.node_ids[nodes.index.numpy()]).isin(known))
 
     def save(self, path: Path) -> None:
-        contents = {"format": FORMAT, "version": VERSION}
+        contents: dict[str, Any] = {"format": FORMAT, "version": VERSION}
         contents |= {name: getattr(self, name).store() for name in PARTS}
-        contents |= {name: getattr(self, name) for name in FACTS} | {"summary": vars(self.summary)}
+        contents |= {name: getattr(self, name) for name in FACTS}
+        contents |= {"summary": vars(self.summary), "schema": self.schema and self.schema.store()}
         with atomically(path) as file:
             torch.save(contents, file)
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def load(cls, path: Path, network: nn.Module | None = None) -> Self:
+        """`network` is the user's own PyG model, if the file was made from one: the file holds its weights alone."""
         for module in iter_modules(detect.__path__):  # a kind is known once its class is imported
             import_module(f"{detect.__name__}.{module.name}")
         contents = _read(path)
@@ -97,8 +121,12 @@ class Model:
                     f"checkpoint={path} has format version {contents['version']}, and this graphood reads up to"
                     f" {VERSION}; upgrade graphood"
                 )
-            parts, facts = {name: restore(contents[name]) for name in PARTS}, {name: contents[name] for name in FACTS}
-            return cls(**parts, **facts, summary=Summary(**contents["summary"]))
+            parts = {name: restore(contents[name]) for name in PARTS if contents[name]["kind"] != Wrapped.kind}
+            if "backbone" not in parts:
+                parts["backbone"] = Wrapped.restore(contents["backbone"], network)
+            facts = {name: contents[name] for name in FACTS}
+            schema = contents["schema"] and Schema.restore(contents["schema"])
+            return cls(**parts, **facts, summary=Summary(**contents["summary"]), schema=schema)
 
 
 def _read(path: Path) -> Any:

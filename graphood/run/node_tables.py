@@ -1,71 +1,76 @@
-"""The CSV files with a row for each graph and node."""
+"""The tables with a row for each graph and node, as data frames and as CSV files."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from torch import Tensor
 
+from graphood.errors import reading
 from graphood.graph import Graph
 from graphood.run.adaptation import Outcome
 from graphood.run.folder import atomically
 from graphood.run.model import Model, Scores
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+FORMULA = r"^(?![+-]\d+(?:\.\d+)?\Z)(?=[=+\-@\t\r])"  # a spreadsheet would run such a cell; a plain number is safe
+TEXT_COLUMNS = ("graph", "node", "prediction", "before", "after", "adapted_prediction")
 
 
-def write_scores(path: Path, model: Model, scored: Iterable[Scores]) -> None:
-    tables = (
-        _table(
-            scores.graph,
-            prediction=_class_names(model, scores.logits),
-            confidence=_confidence(scores.logits),
-            score=scores.score.numpy(),
-            p_value=scores.p_value.numpy(),
-            flagged=scores.flagged.int().numpy(),
-            reason=np.where(
-                scores.flagged, np.array(scores.reasons, dtype=object)[scores.shares.argmax(dim=1).numpy()], ""
-            ),
-        )
-        for scores in scored
+def score_table(model: Model, scores: Scores) -> pd.DataFrame:
+    return _table(
+        scores.graph,
+        prediction=class_names(model, scores.logits),
+        confidence=confidence(scores.logits),
+        score=scores.score.numpy(),
+        p_value=scores.p_value.numpy(),
+        flagged=scores.flagged.int().numpy(),
+        reason=scores.reason,
     )
-    _write(path, tables)
 
 
-def write_predictions(path: Path, model: Model, outcomes: Iterable[Outcome]) -> None:
-    tables = (
-        _table(
-            outcome.graph,
-            before=_class_names(model, outcome.before),
-            after=_class_names(model, outcome.after.logits),
-            confidence=_confidence(outcome.after.logits),
-        )
-        for outcome in outcomes
+def prediction_table(model: Model, outcome: Outcome) -> pd.DataFrame:
+    return _table(
+        outcome.graph,
+        before=class_names(model, outcome.before),
+        after=class_names(model, outcome.after.logits),
+        confidence=confidence(outcome.after.logits),
     )
-    _write(path, tables)
 
 
-def _table(graph: Graph, **columns: np.ndarray) -> pd.DataFrame:
-    ids = graph.node_ids
-    node = ids if ids.dtype.kind == "i" else _as_text(ids.tolist())
-    return pd.DataFrame({"graph": _as_text([graph.name])[0], "node": node, **columns})
+def class_names(model: Model, logits: Tensor) -> np.ndarray:
+    return np.array(model.class_names, dtype=object)[logits.argmax(dim=1).numpy()]
 
 
-def _class_names(model: Model, logits: Tensor) -> np.ndarray:
-    return _as_text(model.class_names)[logits.argmax(dim=1).numpy()]
-
-
-def _confidence(logits: Tensor) -> np.ndarray:
+def confidence(logits: Tensor) -> np.ndarray:
     return logits.softmax(dim=1).amax(dim=1).numpy()
 
 
-def _as_text(texts: Sequence[str]) -> np.ndarray:
-    """A leading quote stops a spreadsheet from running a cell as a formula."""
-    return np.array([f"'{text}" if text.startswith(FORMULA_STARTS) else text for text in texts], dtype=object)
-
-
-def _write(path: Path, tables: Iterable[pd.DataFrame]) -> None:
+def write_tables(path: Path, tables: Iterable[pd.DataFrame]) -> None:
     with atomically(path) as file:
         for number, table in enumerate(tables):
-            table.to_csv(file, header=number == 0, index=False)
+            texts = {name: as_text(table[name]) for name in TEXT_COLUMNS if name in table}
+            table.assign(**texts).to_csv(file, header=number == 0, index=False)
+
+
+def flagged_before(path: Path) -> pd.Series:
+    """The ids, as they are written, that an earlier `scores.csv` flags. `path` is the file or its folder."""
+    path = path / "scores.csv" if path.is_dir() else path
+    with reading(path):
+        table = pd.read_csv(path, usecols=["graph", "node", "flagged"], dtype=str, keep_default_na=False)
+    first = table["graph"] == table["graph"].iloc[0] if len(table) else []  # later ones are shifted copies
+    return table["node"][first & (table["flagged"] == "1")]
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    """A leading quote stops a spreadsheet from running a cell as a formula."""
+    if cells.dtype.kind == "i":
+        return cells
+    risky = cells.str.startswith(tuple("=+-@\t\r"))
+    return cells.mask(risky, cells[risky].map(lambda text: re.sub(FORMULA, "'", text)))
+
+
+def _table(graph: Graph, **columns: Any) -> pd.DataFrame:
+    return pd.DataFrame({"graph": graph.name, "node": graph.node_ids, **columns})

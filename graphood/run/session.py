@@ -1,17 +1,24 @@
 """What all runs do first and last."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from matplotlib.figure import Figure
+import pandas as pd
 
-from graphood.report.table import Table
+from graphood.report.page import Section, render
+from graphood.report.table import Table, column_table
 from graphood.run.fitting import Prepared, prepare
 from graphood.run.folder import atomically, claim, write_metrics
 from graphood.run.job import Job
+from graphood.run.model import Model, Scores
 from graphood.run.provenance import provenance
+from graphood.run.verdict import overall, verdict
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass
@@ -20,22 +27,42 @@ class Run:
     prepared: Prepared
 
     def title(self, subject: str) -> str:
-        names = (
-            self.prepared.settings[group].get("name", group) for group in (subject, "backbone", "dataset", "shift")
-        )
-        return "{} with {} on {}, shift {}".format(*names)
+        groups = (subject, "backbone", "dataset", "shift")
+        method, backbone, dataset, shift = (self.prepared.settings[group].get("name", group) for group in groups)
+        if self.prepared.dataset.schema:
+            dataset = Path(self.prepared.settings["dataset"]["nodes"]).name
+        return f"{method} with {backbone} on {dataset}" + f", shift {shift}" * (shift != "none")
 
-    def publish(self, metrics: dict[str, Any], table: Table, figures: dict[str, Figure]) -> dict[str, Any]:
-        """Write and log the results, and print them."""
-        folder = self.job.output_dir
+    def publish(
+        self,
+        title: str,
+        model: Model,
+        scored: Mapping[Scores, pd.DataFrame],
+        metrics: dict[str, Any],
+        tables: list[Table],
+        figures: dict[str, "Figure"],
+    ) -> dict[str, Any]:
+        """Write and log the results, and print them. `scored` has the graphs to give a verdict on."""
+        folder, dataset = self.job.output_dir, self.prepared.dataset
         plots = [folder / f"{name}.png" for name in figures]
         for path, figure in zip(plots, figures.values(), strict=True):
             with atomically(path) as file:
                 figure.savefig(file, format="png")
-        metrics = metrics | provenance(self.job.trainer.device) | {"data_hash": self.prepared.data_hash}
+
+        clean = model.calibration.scores.cpu().numpy()
+        sections = [Section(s.graph.name, verdict(model, s), table, clean) for s, table in scored.items()]
+        columns = [column_table(dataset.schema)] if dataset.schema else []
+        with atomically(folder / "report.html") as file:
+            file.write(render(title, tables + columns, metrics["notes"], sections).encode())
+
+        metrics = metrics | {"verdict": overall({section.name: section.verdict for section in sections})}
+        metrics |= {"dropped_edges": dataset.dropped_edges} if dataset.schema else {}
+        metrics |= provenance(self.job.trainer.device) | {"data_hash": self.prepared.data_hash}
         write_metrics(folder, metrics)
-        self.job.logger.log_results(metrics, table, plots)
-        print(table, *(f"Note: {note}." for note in metrics["notes"]), f"Results are in {folder}", sep="\n")
+        self.job.logger.log_results(metrics, tables[0] if tables else None, plots)
+        notes = (f"Note: {note}." for note in metrics["notes"])
+        print(title, *(f"\n{table}" for table in tables), "", sep="\n")
+        print(f"Verdict: {metrics['verdict']['text']}.", *notes, f"Results are in {folder}", sep="\n")
         return metrics
 
 
@@ -46,5 +73,7 @@ def start(job: Job) -> Iterator[Run]:
     name = " ".join(f"{key}={value}" for key, value in description.overrides.items() if key != "output_dir")
     with claim(job.output_dir, description.config):
         prepared = prepare(job)
+        if prepared.dataset.schema and not job.checkpoint:
+            print(column_table(prepared.dataset.schema), end="\n\n", flush=True)
         with job.logger.tracking(job.output_dir, prepared.settings, name[:120] or "defaults", description.sweep):
             yield Run(job, prepared)

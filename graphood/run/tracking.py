@@ -26,7 +26,7 @@ class Tracker(Logger):
     def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
         """A value is a number, or a vector to show as a histogram."""
 
-    def log_results(self, metrics: dict[str, Any], table: Table, plots: Sequence[Path]) -> None:
+    def log_results(self, metrics: dict[str, Any], table: Table | None, plots: Sequence[Path]) -> None:
         pass
 
     def log_hyperparams(self, params: Any, *args: Any, **kwargs: Any) -> None:

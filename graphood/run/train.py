@@ -6,18 +6,22 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from graphood.data.scenario import Test
+from graphood.data.shifts.none import NoShift
 from graphood.errors import GraphoodError
 from graphood.report.plots import energy_histograms, roc_curves
-from graphood.report.table import detection_table
-from graphood.run.evaluation import Evaluation, validation_test
+from graphood.report.table import detection_table, planted_table, quality_table
+from graphood.run.evaluation import Evaluation, planted_faults, validation_test
 from graphood.run.fitting import Fitted, fit
 from graphood.run.job import Job
-from graphood.run.node_tables import write_scores
+from graphood.run.node_tables import score_table, write_tables
 from graphood.run.session import start
+from graphood.run.verdict import quality
 
 
 class Training(Job):
     def run(self) -> dict[str, Any]:
+        if self.checkpoint and isinstance(self.shift, NoShift):
+            raise GraphoodError("with checkpoint= and shift=none there is nothing to train or test; use graphood score")
         with start(self) as run:
             development, test = run.prepared.scenario.development, run.prepared.scenario.test
             _require_nodes(test)
@@ -27,15 +31,26 @@ class Training(Job):
             started = time.perf_counter()
             evaluation = Evaluation(model, development.metric)
             metrics = evaluation.figures(test)
+            if not test.targets:
+                for nodes in development.train:
+                    evaluation.scores(nodes.graph)
             metrics["seconds"] = {"fit": fitted.seconds, "score": time.perf_counter() - started}
             probes = validation_test(development, model.settings["seed"])
             metrics["validation"] = Evaluation(model, development.metric).figures(probes)
-            metrics["notes"] = fitted.notes + model.calibration.notes() + _below_chance(metrics["validation"])
+            metrics["quality"] = quality([(evaluation.scores(nodes.graph), nodes) for nodes in test.held_out])
+            metrics["notes"] = fitted.notes + model.notes() + _below_chance(metrics["validation"])
+            tables = [detection_table(metrics)] if test.targets else []
+            if model.schema or not test.targets:
+                metrics["planted"], notes = planted_faults(model, development)
+                metrics["notes"] += notes
+                tables += [planted_table(metrics["planted"])] if metrics["planted"] else []
+                tables += [quality_table(metrics["quality"])] if metrics["quality"] else []
 
             model.save(self.output_dir / "model.ckpt")
-            write_scores(self.output_dir / "scores.csv", model, evaluation.scored.values())
-            table = detection_table(run.title("method"), metrics)
-            return run.publish(metrics, table, _figures(fitted, evaluation, test))
+            scored = {scores: score_table(model, scores) for scores in evaluation.scored.values()}
+            write_tables(self.output_dir / "scores.csv", scored.values())
+            figures = _figures(fitted, evaluation, test) if test.targets else {}
+            return run.publish(run.title("method"), model, scored, metrics, tables, figures)
 
 
 def _require_nodes(test: Test) -> None:

@@ -58,9 +58,10 @@ class WandbTracker(Tracker):
     def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
         self.run.log({key: _loggable(value) for key, value in metrics.items()})
 
-    def log_results(self, metrics: dict[str, Any], table: Table, plots: Sequence[Path]) -> None:
+    def log_results(self, metrics: dict[str, Any], table: Table | None, plots: Sequence[Path]) -> None:
         images = {f"plots/{path.stem}": wandb.Image(str(path)) for path in plots}
-        self.run.log({"results": wandb.Table(columns=list(table.columns), data=table.rows), **images})
+        results = {"results": wandb.Table(columns=list(table.columns), data=table.rows)} if table else {}
+        self.run.log(results | images)
         self.run.summary.update(flatten(metrics))
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import torch
 
-from graphood.data.dataset import Dataset, Nodes
+from graphood.data.dataset import Dataset
 from graphood.data.scenario import Scenario, Target, stream
 from graphood.data.split import Splitter
 from graphood.errors import GraphoodError
@@ -26,9 +26,9 @@ class NewClassShift:
         new = rng.permutation(whole.index[~old].numpy())
         present = old.index_fill(0, torch.from_numpy(new[: max(1, round(self.fraction * len(new)))]), True)
 
-        source = Nodes.of(whole.graph.subgraph(old, whole.graph.name), whole.y[old])
+        source = whole.induced(old, whole.graph.name)
         split = splitter.by_node([source], {}, stream(seed, "split"))
-        later = Nodes.of(whole.graph.subgraph(present, "new_class"), whole.y[present])
+        later = whole.induced(present, "new_class")
         arrived, stayed = later[~old[present]], later[old[present]]
         target = Target((arrived,), tuple(stayed[nodes.index] for nodes in split.test))
         return Scenario.of(dataset, split, {"new_class": target}, exposure=())

@@ -37,13 +37,13 @@ class Perturbation:
         source, rng = dataset.only_source, stream(seed, f"{self.name} test")
         if self.fraction == 1:
             return Target((self._whole(dataset, split, rng),), split.test)
-        return self._scattered(source[~_is_known(source, split)], rng)
+        return self.scattered(source[~_is_known(source, split)], rng)
 
     def _whole(self, dataset: Dataset, split: Split, rng: np.random.Generator) -> Nodes:
         source = without_known_labels(dataset.only_source, split)
         return source.on(replace(self.change_all(source.graph, len(dataset.class_names), rng), name=self.name))
 
-    def _scattered(self, unseen: Nodes, rng: np.random.Generator) -> Target:
+    def scattered(self, unseen: Nodes, rng: np.random.Generator) -> Target:
         count = max(1, round(self.fraction * unseen.graph.num_nodes))
         if count >= len(unseen):
             raise GraphoodError(

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from torch import Tensor
-
 from graphood.data.dataset import Dataset, Nodes
 from graphood.data.scenario import Scenario
 from graphood.data.shifts.domain import DomainShift
@@ -17,27 +15,20 @@ class TimeShift:
     def __call__(self, dataset: Dataset, splitter: Splitter, seed: int) -> Scenario:
         source, time, periods = dataset.only_source, dataset.time, dataset.periods
         if time is None or periods is None:
-            raise GraphoodError("shift=time needs a data set whose nodes have a time")
-
-        def induced(keep: Tensor, name: str) -> Nodes:
-            return Nodes.of(source.graph.subgraph(keep, name), source.y[keep])
+            raise GraphoodError(
+                "shift=time needs a data set whose nodes have a time; with dataset=csv, set dataset.time"
+            )
 
         def during(period: list[int]) -> tuple[Nodes, ...]:
             so_far = time <= period[1]
             within = so_far & (time >= period[0])
             if not within.any():
-                raise GraphoodError(f"dataset.periods: {source.graph.name} has no nodes in {_name(period)}")
+                raise GraphoodError(f"dataset.periods: {source.graph.name} has no nodes in {periods.name(period)}")
             if periods.snapshots:
-                return tuple(induced(time == step, str(step)) for step in time[within].unique().tolist())
-            return (induced(so_far, _name(period))[within[so_far]],)
+                return tuple(source.induced(time == step, str(step)) for step in time[within].unique().tolist())
+            return (source.induced(so_far, periods.name(period))[within[so_far]],)
 
-        targets = {_name(period): during(period) for period in periods.targets}
-        domains = replace(
-            dataset, sources=during(periods.source), validation=during(periods.validation), targets=targets
-        )
+        targets = {periods.name(period): during(period) for period in periods.targets}
+        validation = during(periods.validation) if periods.validation else ()
+        domains = replace(dataset, sources=during(periods.source), validation=validation, targets=targets)
         return DomainShift()(domains, splitter, seed)
-
-
-def _name(period: list[int]) -> str:
-    first, last = period
-    return str(last) if first == last else f"{first}-{last}"

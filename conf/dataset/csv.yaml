@@ -1,0 +1,30 @@
+# @package _global_
+dataset:
+  _target_: graphood.data.sources.user_tables.UserTables
+  nodes: ??? # a CSV, TSV or Parquet file with a row a node
+  edges: ??? # and one with the source's and the target's id in its first two columns
+  id: null # the column of ids; null is the first
+  label: null # the column of classes, blank where unknown
+  drop: [] # columns to leave out
+  numbers: [] # columns whose kind is not to be guessed
+  categories: []
+  dates: []
+  texts: []
+  weight: null # a column of the edges
+  directed: null # null is false, or as the checkpoint was trained
+  unknown_ids: refuse # or drop the edges that name one
+  decimal: null # point or comma, where 1,234 could mean either
+  day_first: null # true or false, where 01/02/2024 could mean either
+  time: null # a column to split by: train on the earliest 70% of nodes
+  periods: 3 # and test on this many later periods
+  domain: null # or a column whose values are separate graphs
+  source: null # the one to train on; null has the most labels
+  targets: [] # those to test on; by default all others
+preprocess:
+  normalize: false
+  undirected: false # dataset.directed decides
+split:
+  train: 0.5
+  validation: 0.4
+  calibration: 0.7
+  whole_graphs: false

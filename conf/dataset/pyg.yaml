@@ -1,0 +1,14 @@
+# @package _global_
+dataset:
+  _target_: graphood.data.sources.pyg.Pyg
+  data: # add its arguments, as +dataset.data.root=data
+    _target_: ???
+    _partial_: true
+preprocess:
+  normalize: false
+  undirected: false
+split:
+  train: 0.5
+  validation: 0.4
+  calibration: 0.7
+  public: true

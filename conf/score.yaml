@@ -1,0 +1,34 @@
+defaults:
+  - common
+  - _self_
+  - dataset: csv
+  - shift: none
+  - backbone: gcn # the checkpoint has its own
+  - generator: ldm
+  - method: erm # choose yours if it is defined outside the package, so that the checkpoint can be read
+  - adapter: none
+  - trainer: auto
+  - logger: none
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+_target_: graphood.run.score.Scoring
+entry: train # data sets are read as for training
+checkpoint: ???
+previous: null
+fail_on_shift: false
+
+hydra:
+  help:
+    template: |
+      usage: graphood score checkpoint=MODEL dataset.nodes=FILE dataset.edges=FILE [key=value ...]
+
+        output_dir=FOLDER         where scores.csv, metrics.json and report.html go
+        false_alarm_rate=0.05     the share of clean nodes that may be flagged; by default the model's
+        previous=FOLDER           an earlier run; adds the column newly_flagged
+        adapter=align             adds the columns adapted_prediction and adapted_confidence
+        fail_on_shift=true        exit with status 3 if the graph as a whole has shifted
+        dataset.unknown_ids=drop  leave out, and count, edges to ids that the nodes lack
+        dataset.label=COLUMN      classes to measure accuracy by; by default the training column, if it is there
+        dataset.decimal=comma     or point, where 1,234 could mean either
+        dataset.day_first=true    or false, where 01/02/2024 could mean either

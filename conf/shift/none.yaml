@@ -1,0 +1,1 @@
+_target_: graphood.data.shifts.none.NoShift

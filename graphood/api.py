@@ -1,0 +1,159 @@
+"""The Python API. A graph is a PyG `Data`, or a node and an edge table, each a data frame or a path."""
+
+import json
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import torch
+from torch import nn
+
+from graphood.config.launch import compose_job
+from graphood.data.dataset import Nodes
+from graphood.data.scenario import stream
+from graphood.data.sources.pyg import Pyg
+from graphood.errors import GraphoodError
+from graphood.fit.supervised import Supervised
+from graphood.nn.wrapped import Wrapped
+from graphood.run import fitting
+from graphood.run.adaptation import Adapting
+from graphood.run.evaluation import planted_faults
+from graphood.run.model import Model
+from graphood.run.node_tables import prediction_table, score_table
+from graphood.run.verdict import quality, verdict
+
+Options = Mapping[str, Any] | None
+
+
+@dataclass
+class Monitor:
+    """A trained model with its detector. `planted` says how well it found planted faults when it was fitted."""
+
+    model: Model = field(repr=False)
+    planted: pd.DataFrame | None = field(default=None, repr=False)
+
+    def score(self, nodes: Any, edges: Any = None, *, options: Options = None) -> pd.DataFrame:
+        """The rows of `scores.csv`. Its `attrs` hold the `verdict`, and with labels the `quality`."""
+        with _contained():
+            unseen = self._read(_job("train", nodes, edges, options))
+            scores = self.model.score(unseen.graph)
+            table = score_table(self.model, scores).drop(columns="graph")
+            table.attrs = {"verdict": verdict(self.model, scores), "quality": quality([(scores, unseen)])}
+            return table
+
+    def adapt(self, nodes: Any, edges: Any = None, *, adapter: str = "align", options: Options = None) -> pd.DataFrame:
+        """The rows of `predictions.csv`. Its `attrs` hold the `action`, and with labels the accuracies."""
+        with _contained():
+            job = _job("adapt", nodes, edges, {"adapter": adapter, **(options or {})})
+            adapting = Adapting(self.model.to(job.trainer.device), job.adapter(), job.trainer, job.logger, job.seed)
+            adapting.adapter.check(self.model.backbone)
+            figures, (outcome,) = adapting.measure({"graph": (self._read(job),)}, "accuracy")
+            table = prediction_table(self.model, outcome).drop(columns="graph")
+            table.attrs = figures["targets"]["graph"]
+            return table
+
+    def save(self, path: str | PathLike[str]) -> None:
+        self.model.save(Path(path))
+
+    def _read(self, job: Any) -> Nodes:
+        """The graph, and those of its nodes that the model was not fitted on."""
+        dataset = fitting.source_for(job, self.model).load(job.data_dir, stream(job.seed, "dataset"))
+        _warn(list(dataset.notes))
+        nodes, expected = self.model.preprocess.dataset(dataset).only_source, self.model.backbone.num_features
+        if nodes.graph.num_features != expected:
+            raise GraphoodError(f"the model was trained on {expected} features, and gets {nodes.graph.num_features}")
+        return nodes[~self.model.knows(nodes)]
+
+
+def fit(
+    nodes: Any,
+    edges: Any = None,
+    *,
+    label: str | None = None,
+    network: nn.Module | None = None,
+    method: str = "fusion",
+    false_alarm_rate: float = 0.05,
+    seed: int = 0,
+    options: Options = None,
+) -> Monitor:
+    """Train a model and its detector, or give a trained PyG `network` a detector. The network is left unchanged.
+
+    `options` are the command's, as `{"backbone": "sage", "dataset.drop": ["email"]}`.
+    """
+    given = {"method": method, "false_alarm_rate": false_alarm_rate, "seed": seed, "shift": "none"}
+    with _contained():
+        job = _job("train", nodes, edges, given | ({"dataset.label": label} if label else {}) | dict(options or {}))
+        prepared = fitting.prepare(job)
+        if network is None:
+            fitted = fitting.fit(job, prepared)
+            model, notes = fitted.model, fitted.notes
+        else:
+            model, notes = _wrap(job, prepared, network), prepared.notes
+        planted, missed = planted_faults(model, prepared.scenario.development)
+        _warn(notes + model.notes() + missed)
+        return Monitor(model, pd.DataFrame(planted).T)
+
+
+def load(path: str | PathLike[str], network: nn.Module | None = None) -> Monitor:
+    """A `model.ckpt` from `save` or from a command. One that wraps a network needs an instance of it."""
+    return Monitor(Model.load(Path(path), network))
+
+
+def _wrap(job: Any, prepared: fitting.Prepared, network: nn.Module) -> Model:
+    method, development = prepared.start, prepared.scenario.development
+    if prepared.dataset.schema or not prepared.dataset.public_split:
+        raise GraphoodError("to wrap a network, give a PyG Data whose train_mask marks the nodes it was trained on")
+    if type(method) is not Supervised:
+        raise GraphoodError(
+            f"method={job.description.choices['method']} trains its own backbone, so it cannot wrap one"
+        )
+    method.backbone = Wrapped.around(network, development.num_features)
+    classes = method.backbone(development.train[0].graph).shape[1]
+    if classes < len(development.class_names):
+        raise GraphoodError(f"the network has {classes} outputs, and y has {len(development.class_names)} classes")
+    development = replace(development, class_names=tuple(map(str, range(classes))))
+    prepared.settings["backbone"] = {"name": type(network).__name__}
+    return fitting.assemble(
+        job, replace(prepared, scenario=replace(prepared.scenario, development=development)), method
+    )
+
+
+def _job(entry: str, nodes: Any, edges: Any, options: Options) -> Any:
+    """The command's job, with the data in memory. It never runs as a whole, so it writes nothing."""
+    if (edges is None) == isinstance(nodes, pd.DataFrame | str | PathLike):
+        raise GraphoodError("give a PyG Data alone, or a table of nodes and a table of edges")
+    source = (
+        ["dataset=pyg", "dataset.data._target_=builtins.object"]
+        if edges is None
+        else ["dataset.nodes=.", "dataset.edges=."]
+    )
+    overrides = [f"{key}={_literal(key, value)}" for key, value in (options or {}).items()]
+    job = compose_job(entry, [*source, "logger=none", *overrides], Path())
+    if edges is None:
+        job.dataset = Pyg(lambda: nodes)
+    else:
+        nodes, edges = (table if isinstance(table, pd.DataFrame) else Path(table) for table in (nodes, edges))
+        job.dataset = replace(job.dataset, nodes=nodes, edges=edges)
+    return job
+
+
+def _literal(key: str, value: Any) -> str:
+    """In Hydra's grammar, where a group's choice takes no quotes."""
+    return value if isinstance(value, str) and "." not in key else json.dumps(value, ensure_ascii=False)
+
+
+@contextmanager
+def _contained() -> Iterator[None]:
+    """The caller's random numbers and gradient mode stay as they were."""
+    with torch.random.fork_rng(), torch.inference_mode(False), torch.enable_grad():
+        yield
+
+
+def _warn(notes: list[str]) -> None:
+    for note in notes:
+        warnings.warn(note, stacklevel=3)

@@ -1,0 +1,33 @@
+"""From what a user types to what Hydra's grammar takes."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+
+PATHS = ("checkpoint", "data_dir", "output_dir", "previous", "dataset.nodes", "dataset.edges")
+COLUMNS = ("dataset.id", "dataset.label", "dataset.weight", "dataset.time", "dataset.domain")
+# A key that makes sense with only one choice of a group brings that choice.
+IMPLIED = {"dataset.nodes": "dataset=csv", "dataset.time": "shift=time", "dataset.domain": "shift=domain"}
+
+
+def for_hydra(arguments: Sequence[str]) -> list[str]:
+    keys = {argument.partition("=")[0] for argument in arguments if not argument.endswith("=null")}
+    implied = {
+        group: choice for key, choice in IMPLIED.items() if key in keys and (group := choice.split("=")[0]) not in keys
+    }
+    first = next((at for at, argument in enumerate(arguments) if argument.partition("=")[0] in IMPLIED), 0)
+    return [*map(_quoted, arguments[:first]), *implied.values(), *map(_quoted, arguments[first:])]
+
+
+def _quoted(argument: str) -> str:
+    """Hydra's grammar refuses accents, brackets and `=` outside quotes, and reads `007` as a number."""
+    key, _, value = argument.partition("=")
+    if key not in PATHS + COLUMNS:
+        return argument
+    with suppress(HydraException):
+        override = OverridesParser.create().parse_override(argument)
+        if override.is_sweep_override() or isinstance(override.value(), str | None):
+            return argument
+    return "{}='{}'".format(key, value.replace("'", r"\'"))

@@ -1,0 +1,1 @@
+"""A user's node and edge tables: reading them, and encoding their columns as features."""

@@ -1,0 +1,75 @@
+"""`score`: which nodes of a new graph a saved model should not be trusted on."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from graphood.adapt.adapter import Adapter, Unadapted
+from graphood.data.dataset import Nodes
+from graphood.data.shifts.none import NoShift
+from graphood.errors import GraphoodError, Shifted
+from graphood.options import Location
+from graphood.report.table import quality_table
+from graphood.run.adaptation import Adapting
+from graphood.run.fitting import fit
+from graphood.run.job import Job
+from graphood.run.model import Model, Scores
+from graphood.run.node_tables import as_text, class_names, confidence, flagged_before, score_table, write_tables
+from graphood.run.session import start
+from graphood.run.verdict import quality
+
+
+@dataclass
+class Scoring(Job):
+    adapter: Callable[..., Adapter]
+    previous: Location | None
+    fail_on_shift: bool
+
+    def run(self) -> dict[str, Any]:
+        if not isinstance(self.shift, NoShift):
+            raise GraphoodError("score takes graphs as they are; `graphood train checkpoint=...` tests on a shift")
+        earlier, adapter = flagged_before(self.previous) if self.previous else None, self.adapter()
+        with start(self) as run:
+            adapter.check(run.prepared.start.backbone)
+            model, graphs, started = (
+                fit(self, run.prepared).model,
+                run.prepared.scenario.test.held_out,
+                time.perf_counter(),
+            )
+            scored = {scores: score_table(model, scores) for scores in (model.score(nodes.graph) for nodes in graphs)}
+            metrics: dict[str, Any] = {"seconds": {"score": time.perf_counter() - started}}
+            metrics["quality"] = quality(list(zip(scored, graphs, strict=True)))
+            metrics["notes"] = run.prepared.notes + model.notes()
+            if earlier is not None:
+                metrics["newly_flagged"] = sum(_mark_new(table, earlier) for table in scored.values())
+                metrics["notes"].append(f"{metrics['newly_flagged']} nodes are newly flagged")
+            if not isinstance(adapter, Unadapted):
+                metrics["adapted"] = self._adapt(model, adapter, scored, graphs)
+                metrics["notes"] += [
+                    f"the adapter on {name}: {row['action']}" for name, row in metrics["adapted"].items()
+                ]
+
+            write_tables(self.output_dir / "scores.csv", scored.values())
+            tables = [quality_table(metrics["quality"])] if metrics["quality"] else []
+            metrics = run.publish(run.title("method"), model, scored, metrics, tables, figures={})
+        if self.fail_on_shift and metrics["verdict"]["shifted"]:
+            raise Shifted("the graph has shifted, and fail_on_shift is set")
+        return metrics
+
+    def _adapt(
+        self, model: Model, adapter: Adapter, scored: dict[Scores, pd.DataFrame], graphs: tuple[Nodes, ...]
+    ) -> dict[str, Any]:
+        adapting = Adapting(model, adapter, self.trainer, self.logger, self.seed)
+        figures, outcomes = adapting.measure({nodes.graph.name: (nodes,) for nodes in graphs}, "accuracy")
+        for table, outcome in zip(scored.values(), outcomes, strict=True):
+            table["adapted_prediction"] = class_names(model, outcome.after.logits)
+            table["adapted_confidence"] = confidence(outcome.after.logits)
+        return figures["targets"]
+
+
+def _mark_new(table: pd.DataFrame, earlier: pd.Series) -> int:
+    table["newly_flagged"] = table["flagged"] * ~as_text(table["node"]).astype(str).isin(earlier)
+    return int(table["newly_flagged"].sum())
