@@ -49,7 +49,10 @@ GRIDS: dict[str, dict[str, Grid]] = {
     },
     "adapt": {
         "development": cross([CORA, PHOTO, ACTOR, DIGITS], DRIFT),
-        "held_out": [*cross([CS, f"split.train=0.1 split.validation=0.1 {DBLP}", TOLOKERS, SYNTHETIC], DRIFT + OTHER_DRIFT), *cross([CORA, PHOTO], OTHER_DRIFT)],
+        "held_out": [
+            *cross([CS, f"split.train=0.1 split.validation=0.1 {DBLP}", TOLOKERS, SYNTHETIC], DRIFT + OTHER_DRIFT),
+            *cross([CORA, PHOTO], OTHER_DRIFT),
+        ],
         "papers": [*cross([CORA, PHOTO], ["shift=spurious"]), *cross([TWITCH, FB100], ["shift=domain"])],
         "citation": cross([ACM, DBLP, CITATION], ["shift=domain"]),
     },

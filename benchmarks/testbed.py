@@ -28,7 +28,7 @@ FIGURES = {
 
 
 def measure(entry: str, overrides: str, models: Path) -> Iterator[dict[str, Any]]:
-    """A row for each target. The targets of a data set of several graphs make one case, as in the papers."""
+    """A row for each target. A data set's several graphs make one case, and so do a population's draws."""
     job = compose_job(entry, ["logger=none", *overrides.split()], models)
     prepared = prepare(job)
     model, test, metric = trained(job, prepared, models), prepared.scenario.test, prepared.scenario.development.metric
@@ -39,7 +39,7 @@ def measure(entry: str, overrides: str, models: Path) -> Iterator[dict[str, Any]
         rows = adapting.measure({name: target.outliers for name, target in test.targets.items()}, metric)[0]["targets"]
     shift = job.description.settings["shift"]
     for name, row in rows.items():
-        case = name if "kinds" in shift else shift["name"]
+        case = name.split()[0] if "kinds" in shift else shift["name"]
         share = shift.get("fraction", 1)
         yield row | {"shift": case if share == 1 else f"{case} {share:g}", "target": name}
 

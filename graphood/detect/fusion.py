@@ -8,32 +8,32 @@ from torch import Tensor
 
 from graphood.data.scenario import Development
 from graphood.detect.detector import Assessment, Detector
-from graphood.detect.mixture import normal_scores, outlying, proportions, rise, spread
+from graphood.detect.mixture import normal_scores, outlying, proportions, quantile, rise, spread
 from graphood.detect.signals import MEASUREMENTS, Signals, sample
 from graphood.nn.backbones import Backbone, Forward
 from graphood.options import Count, Positive, Weight
 
 SAMPLE = 4096  # nodes whose measurements are kept
-OVERSHOOT = 1.5  # some nodes have more faulty neighbours than the median one
+SPILL = 35  # a share s of outlying nodes may raise their neighbours' signals by 35 s deviations
 
 
 class Signal(NamedTuple):
     reason: str
     parts: dict[str, float]  # a sum of standardised measurements
-    spill: float = 35  # a share s of outlying nodes may raise their neighbours' values by spill * s deviations
+    spill: float = SPILL
 
 
-LOCAL = (
-    Signal("its features are unlike its neighbours'", {"disagreement": 1}, spill=9),
+LOCAL = (  # these also show whether a whole graph has shifted
+    Signal("its features are unlike its neighbours'", {"disagreement": 1}, spill=SPILL / 4),
     Signal("its edges join unrelated parts of the graph", {"mixing": 1, "degree": 0.5}),
     Signal("its neighbours fit neither it nor each other", {"disagreement": 1, "mixing": 1}),
     Signal("its feature values are unusual", {"profile": 1}, spill=0),
     Signal("it has unusually many edges", {"degree": 1}, spill=0),
     Signal("it has unusually few edges", {"degree": -1}, spill=0),
-    Signal("it is unlike any training node", {"novelty": 1, "doubt": 0.5}),
 )
+NOVEL = Signal("it is unlike any training node", {"novelty": 1, "doubt": 0.5})
 REGIONAL = Signal("it lies in a region with no labelled nodes", {"remoteness": 1, "doubt": 0.25, "energy": 0.25})
-SIGNALS = (*LOCAL, REGIONAL)
+SIGNALS = (*LOCAL, NOVEL, REGIONAL)
 WHOLE_GRAPH = "the graph as a whole has shifted"
 
 
@@ -63,11 +63,15 @@ class Fusion(Detector, kind="fusion"):
         return self.assess(forward).score
 
     def assess(self, forward: Forward) -> Assessment:
-        z, source, validation = self._standardise(self.signals(forward))
-        level = self._level(*(group[:, : len(LOCAL)] for group in (z, source, validation)))
+        measured = self.signals(forward)
+        z, source, validation = self._standardise(measured)
+        local = [group[:, : len(LOCAL)] for group in (z, source, validation)]
+        minority = (outlying(local[0]) - outlying(local[1])).max().clamp(min=0)
+        level = self._level(measured[:, MEASUREMENTS.index("drift")], minority, *local)
         # What all nodes share is left to the level, so a signal gets weight only by setting some nodes apart.
         log_weights = (proportions(z - rise(z, source, 0.3)) + self.least_weight + 1 / len(z)).log()
-        evidence = z - OVERSHOOT * rise(z, source, 0.5) + log_weights
+        # Beside a faulty minority more is taken off, because some nodes have more faulty neighbours than the median.
+        evidence = z - (1 + 12 * minority).clamp(max=1.5) * rise(z, source, 0.5) + log_weights
         usual = (validation + log_weights).logsumexp(dim=1)
         own = (evidence.logsumexp(dim=1) - usual.mean()) / spread(usual)
 
@@ -89,10 +93,11 @@ class Fusion(Detector, kind="fusion"):
         ]
         return torch.stack(columns, dim=1).split(sizes)
 
-    def _level(self, z: Tensor, source: Tensor, validation: Tensor) -> Tensor:
+    def _level(self, drift: Tensor, minority: Tensor, z: Tensor, source: Tensor, validation: Tensor) -> Tensor:
         """Grows with the rise of a signal's lowest fifth, beyond what chance and a faulty minority explain."""
         risen = torch.minimum(rise(z, source, 0.2), rise(z, validation, 0.2))
-        outliers = (outlying(z) - outlying(source)).clamp(min=0)
-        # Novelty, the last, grows a long tail when a whole graph shifts too, so its outliers excuse no other signal.
-        spilt = outliers.clamp(min=outliers[:-1].max()) * z.new_tensor([signal.spill for signal in LOCAL])
-        return self.gain * (risen - spilt - self.tolerance - 3 / len(z) ** 0.5).max().clamp(min=0)
+        # A graph drifts by chance along some direction, and a new class of nodes moves it too, so drift counts half.
+        drifted = (quantile(drift, 0.2) + 0.84) / 2 - 4 / len(z) ** 0.5
+        spills = z.new_tensor([*(signal.spill for signal in LOCAL), SPILL])
+        beyond = torch.cat([risen, drifted[None]]) - minority * spills - self.tolerance - 3 / len(z) ** 0.5
+        return self.gain * beyond.max().clamp(min=0)

@@ -10,7 +10,7 @@ STRONGEST = 8.0  # deviations; beyond that a signal only keeps its order
 
 def rise(values: Tensor, reference: Tensor, share: float) -> Tensor:
     """How far each column's quantile at `share` lies above the reference's, or 0."""
-    return (_quantile(values, share) - _quantile(reference, share)).clamp(min=0)
+    return (quantile(values, share) - quantile(reference, share)).clamp(min=0)
 
 
 def spread(values: Tensor) -> Tensor:
@@ -39,12 +39,12 @@ def proportions(z: Tensor, steps: int = 30) -> Tensor:
 
 def outlying(z: Tensor) -> Tensor:
     """The share of nodes far above the median, measured in the spread below it: a wider spread alone adds none."""
-    low, median = _quantile(z, 0.16), _quantile(z, 0.5)
+    low, median = quantile(z, 0.16), quantile(z, 0.5).clamp(min=0)  # where the bulk fell, its tail is still normal
     few = (z > median + 2.5 * (median - low).clamp(min=1)).float().mean(dim=0)
     # Many outliers widen that spread too. They still make the tails more lopsided than a shifted graph's are.
     many = (z > median + 2).float().mean(dim=0) - (z < median - 2).float().mean(dim=0) - 0.13
     return few.maximum(many)
 
 
-def _quantile(values: Tensor, share: float) -> Tensor:
+def quantile(values: Tensor, share: float) -> Tensor:
     return values.kthvalue(1 + round(share * (len(values) - 1)), dim=0).values

@@ -1,4 +1,4 @@
-"""Eight measurements of a node, each higher where it is more suspect. `docs/fusion.md` has the formulas."""
+"""Nine measurements of a node, each higher where it is more suspect. `docs/fusion.md` has the formulas."""
 
 from collections.abc import Sequence
 
@@ -11,13 +11,13 @@ from graphood.data.scenario import Development
 from graphood.graph import Graph, entrywise, row_sums
 from graphood.nn.backbones import Forward
 from graphood.nn.energy import Propagation, energy
-from graphood.nn.subspace import Subspace
+from graphood.nn.subspace import Subspace, Whitening
 
 NEAREST = 5  # labelled nodes that a node is compared with
 CHUNK = 2048  # nodes at a time against the references
 RESOLUTION = 0.01  # rows whose sizes differ by a smaller share are alike
 AROUND = Propagation(steps=6, alpha=0.5, isolated="keep")
-MEASUREMENTS = ("disagreement", "mixing", "profile", "degree", "novelty", "remoteness", "doubt", "energy")
+MEASUREMENTS = ("disagreement", "mixing", "profile", "degree", "novelty", "remoteness", "doubt", "energy", "drift")
 
 
 class Signals(nn.Module):
@@ -25,13 +25,12 @@ class Signals(nn.Module):
     validated: Tensor  # of some validation nodes
     background: Tensor  # and of some nodes of any kind
     least_size: Tensor
-    usual_size: Tensor
-    whitening: Tensor
     usual_degree: Tensor
 
     def __init__(self, rank: int, references: int) -> None:
         super().__init__()
         self.subspace, self.references = Subspace(rank), references
+        self.sizes, self.contexts = Whitening(), Whitening()
         for name in Signals.__annotations__:
             self.register_buffer(name, torch.empty(0))
 
@@ -50,10 +49,10 @@ class Signals(nn.Module):
 
         sizes = torch.cat([self._sizes(graph, z) for graph, z in zip(graphs, latents, strict=True)])
         self.least_size = RESOLUTION * sizes.mean(0) + 1e-30
-        logs = (sizes + self.least_size).log()
-        self.usual_size = logs.mean(0)
-        spread, axes = torch.linalg.eigh(torch.cov(logs.T.double(), correction=0))
-        self.whitening = (axes * (spread + RESOLUTION**2).rsqrt()).float()
+        self.sizes.fit((sizes + self.least_size).log(), RESOLUTION**2)
+        everyone = torch.cat(contexts)
+        rank = everyone.shape[1]
+        self.contexts.fit(everyone, float(everyone.var(dim=0).mean()) * (0.01 + rank / len(everyone)) + 1e-9)
         self.usual_degree = torch.cat([_degree(graph).log1p() for graph in graphs]).mean()
 
     def add_labelled(self, validation: Sequence[Nodes], rng: torch.Generator) -> None:
@@ -70,12 +69,14 @@ class Signals(nn.Module):
         local = [
             _disagreement(graph, z).masked_fill(isolated, torch.nan),
             -_dot(context, mean @ context).masked_fill(isolated, torch.nan),
-            (((self._sizes(graph, z) + self.least_size).log() - self.usual_size) @ self.whitening).norm(dim=1),
+            self.sizes((self._sizes(graph, z) + self.least_size).log()).norm(dim=1),
             log_degree - torch.where(isolated, self.usual_degree, (mean @ log_degree[:, None]).squeeze(1)),
             novelty,
         ]
         regional = torch.stack([remoteness, -logits.softmax(dim=1).amax(dim=1), energy(logits)], dim=1)
-        return torch.cat([torch.stack(local, dim=1), AROUND(regional, graph.edges)], dim=1)
+        white = self.contexts(context)
+        drift = white @ F.normalize(white.mean(dim=0), dim=0)
+        return torch.cat([torch.stack(local, dim=1), AROUND(regional, graph.edges), drift[:, None]], dim=1)
 
     def _compare(self, contexts: Tensor) -> Tensor:
         """How far the nearest training node is, and how much nearer other nodes are than labelled ones."""

@@ -14,6 +14,7 @@ class Subspace(nn.Module):
     """z = ((x - mean) * weight) V, with V the leading right singular vectors of S S ((X - mean) * weight).
 
     A column's weight is its variance to the power -1/4, so that rare columns count without drowning the rest.
+    A direction's length is the root of its correlation between neighbours, so that mere noise counts little.
     """
 
     mean: Tensor
@@ -41,6 +42,7 @@ class Subspace(nn.Module):
             self.directions = torch.linalg.qr(self._gram_product(parts)).Q
         rotation = torch.linalg.eigh(self.directions.T @ self._gram_product(parts)).eigenvectors
         self.directions = self.directions @ rotation[:, -self.rank :]
+        self.directions = self.directions * self._smoothness(parts).clamp(min=1e-3).sqrt()
 
     def forward(self, graph: Graph) -> Tensor:
         weighted = self.weight[:, None] * self.directions
@@ -54,3 +56,30 @@ class Subspace(nn.Module):
             back = mask * (smooth.T @ (smooth.T @ (smooth @ (smooth @ (mask * self(graph))))))
             total += self.weight[:, None] * (graph.x.T @ back - self.mean[:, None] * back.sum(0))
         return total
+
+    def _smoothness(self, parts: Sequence[tuple[Graph, Tensor]]) -> Tensor:
+        """Each direction's correlation between neighbours."""
+        latents = [(mask * self(graph), graph.edges.mean()) for graph, mask in parts]
+        shared, own = torch.stack([torch.stack([z * (mean @ z), z * z]).sum(dim=1) for z, mean in latents]).sum(dim=0)
+        return shared / (own + 1e-30)
+
+
+class Whitening(nn.Module):
+    """Gives rows a mean of 0 and a covariance of I. `floor` is added to each variance first."""
+
+    mean: Tensor
+    matrix: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.empty(0))
+        self.register_buffer("matrix", torch.empty(0))
+
+    def fit(self, rows: Tensor, floor: float) -> None:
+        self.mean = rows.mean(dim=0)
+        centred = rows - self.mean
+        variances, axes = torch.linalg.eigh(centred.T @ centred / len(rows))
+        self.matrix = axes * (variances.clamp(min=0) + floor).rsqrt()
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return (rows - self.mean) @ self.matrix

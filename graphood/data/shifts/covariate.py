@@ -1,10 +1,10 @@
 """One source graph, and a target for each of several kinds of damage."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from graphood.data.dataset import Dataset, Nodes
@@ -36,7 +36,7 @@ class Damage(Perturbation):
 
 @dataclass
 class CovariateShift:
-    """A kind is a fault, a population, or `population+fault`."""
+    """A kind is a fault, a population, or `population+fault`. Each draw of a population is a target."""
 
     kinds: Names
     fraction: Share = 1.0
@@ -54,12 +54,12 @@ class CovariateShift:
     def __call__(self, dataset: Dataset, splitter: Splitter, seed: int) -> Scenario:
         source = dataset.only_source
         split = splitter.by_node([source], dataset.public_split, stream(seed, "split"))
-        targets = {
-            kind: Damage(kind, self.fraction).target(dataset, split, seed)
-            if kind in FAULTS
-            else _sampled(kind, source, split, seed)
-            for kind in self.kinds
-        }
+        targets = {}
+        for kind in self.kinds:
+            if kind in FAULTS:
+                targets[kind] = Damage(kind, self.fraction).target(dataset, split, seed)
+            else:
+                targets |= {n.graph.name: Target((n,), split.test) for n in _draws(kind, source, split, seed)}
         return Scenario.of(dataset, split, targets, exposure=())
 
 
@@ -68,10 +68,8 @@ def _parts(kind: str) -> tuple[str, str]:
     return population, fault if plus else "none"
 
 
-def _sampled(kind: str, source: Nodes, split: Split, seed: int) -> Target:
-    (population, fault), rng, draws = _parts(kind), stream(seed, f"{kind} test"), []
-    y = without_known_labels(source, split).y
+def _draws(kind: str, source: Nodes, split: Split, seed: int) -> Iterator[Nodes]:
+    (population, fault), rng = _parts(kind), stream(seed, f"{kind} test")
     for number, keep in enumerate(POPULATIONS[population](source, rng), 1):
-        graph = source.graph.subgraph(keep, f"{kind} {number}")
-        draws.append(Nodes.of(FAULTS[fault](graph, torch.arange(graph.num_nodes), rng), y[keep]))
-    return Target(tuple(draws), split.test)
+        nodes = without_known_labels(source, split).induced(keep, f"{kind} {number}")
+        yield nodes.on(FAULTS[fault](nodes.graph, nodes.index, rng))
