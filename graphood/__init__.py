@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from graphood.errors import GraphoodError
 
 if TYPE_CHECKING:
-    from graphood.api import Monitor, fit, load
+    from graphood.api import Monitor
 
-__all__ = ["GraphoodError", "Monitor", "fit", "load"]
+__all__ = ["GraphoodError", "Monitor"]
 
 
 def __getattr__(name: str) -> Any:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 import torch
@@ -36,6 +36,41 @@ class Monitor:
 
     model: Model = field(repr=False)
     planted: pd.DataFrame | None = field(default=None, repr=False)
+
+    @classmethod
+    def fit(
+        cls,
+        nodes: Any,
+        edges: Any = None,
+        *,
+        label: str | None = None,
+        network: nn.Module | None = None,
+        method: str = "fusion",
+        false_alarm_rate: float = 0.05,
+        seed: int = 0,
+        options: Options = None,
+    ) -> Self:
+        """Train a model and its detector, or give a trained PyG `network` a detector. The network is left unchanged.
+
+        `options` are the command's, as `{"backbone": "sage", "dataset.drop": ["email"]}`.
+        """
+        given = {"method": method, "false_alarm_rate": false_alarm_rate, "seed": seed, "shift": "none"}
+        with _contained():
+            job = _job("train", nodes, edges, given | ({"dataset.label": label} if label else {}) | dict(options or {}))
+            prepared = fitting.prepare(job)
+            if network is None:
+                fitted = fitting.fit(job, prepared)
+                model, notes = fitted.model, fitted.notes
+            else:
+                model, notes = _wrap(job, prepared, network), prepared.notes
+            planted, missed = planted_faults(model, prepared.scenario.development)
+            _warn(notes + model.notes() + missed)
+            return cls(model, pd.DataFrame(planted).T)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], network: nn.Module | None = None) -> Self:
+        """A `model.ckpt` from `save` or from a command. One that wraps a network needs an instance of it."""
+        return cls(Model.load(Path(path), network))
 
     def score(self, nodes: Any, edges: Any = None, *, options: Options = None) -> pd.DataFrame:
         """The rows of `scores.csv`. Its `attrs` hold the `verdict`, and with labels the `quality`."""
@@ -68,40 +103,6 @@ class Monitor:
         if nodes.graph.num_features != expected:
             raise GraphoodError(f"the model was trained on {expected} features, and gets {nodes.graph.num_features}")
         return nodes[~self.model.knows(nodes)]
-
-
-def fit(
-    nodes: Any,
-    edges: Any = None,
-    *,
-    label: str | None = None,
-    network: nn.Module | None = None,
-    method: str = "fusion",
-    false_alarm_rate: float = 0.05,
-    seed: int = 0,
-    options: Options = None,
-) -> Monitor:
-    """Train a model and its detector, or give a trained PyG `network` a detector. The network is left unchanged.
-
-    `options` are the command's, as `{"backbone": "sage", "dataset.drop": ["email"]}`.
-    """
-    given = {"method": method, "false_alarm_rate": false_alarm_rate, "seed": seed, "shift": "none"}
-    with _contained():
-        job = _job("train", nodes, edges, given | ({"dataset.label": label} if label else {}) | dict(options or {}))
-        prepared = fitting.prepare(job)
-        if network is None:
-            fitted = fitting.fit(job, prepared)
-            model, notes = fitted.model, fitted.notes
-        else:
-            model, notes = _wrap(job, prepared, network), prepared.notes
-        planted, missed = planted_faults(model, prepared.scenario.development)
-        _warn(notes + model.notes() + missed)
-        return Monitor(model, pd.DataFrame(planted).T)
-
-
-def load(path: str | PathLike[str], network: nn.Module | None = None) -> Monitor:
-    """A `model.ckpt` from `save` or from a command. One that wraps a network needs an instance of it."""
-    return Monitor(Model.load(Path(path), network))
 
 
 def _wrap(job: Any, prepared: fitting.Prepared, network: nn.Module) -> Model:

@@ -45,6 +45,10 @@ def entrywise(function: Callable[[Tensor], Tensor], x: Features) -> Features:
     return SparseMatrix(x.pattern, function(x.values)) if isinstance(x, SparseMatrix) else function(x)
 
 
+def scale_columns(x: Features, scale: Tensor) -> Features:
+    return x.scale_columns(scale) if isinstance(x, SparseMatrix) else x * scale
+
+
 def row_sums(x: Features) -> Tensor:
     return x.row_sums() if isinstance(x, SparseMatrix) else x.sum(dim=1)
 

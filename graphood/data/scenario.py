@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Protocol
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from graphood.data.dataset import UNKNOWN, Dataset, Nodes
 from graphood.data.split import Split, Splitter
+from graphood.graph import Graph
 
 
 def stream(seed: int, purpose: str) -> np.random.Generator:
@@ -34,8 +36,16 @@ class Development:
         return self.train[0].graph.num_features
 
     def to(self, device: torch.device) -> "Development":
+        return self._each(lambda nodes: nodes.to(device))
+
+    def changed(self, change: Callable[[Graph], Graph]) -> "Development":
+        """The same nodes on changed graphs. Those that shared a graph still do."""
+        once = cache(change)
+        return self._each(lambda nodes: nodes.on(once(nodes.graph)))
+
+    def _each(self, change: Callable[[Nodes], Nodes]) -> "Development":
         groups = (self.train, self.validation, self.calibration, self.exposure)
-        train, validation, calibration, exposure = (tuple(n.to(device) for n in group) for group in groups)
+        train, validation, calibration, exposure = (tuple(map(change, group)) for group in groups)
         return Development(train, validation, calibration, exposure, self.class_names, self.metric)
 
 

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from graphood.data.scenario import Development
 from graphood.detect.detector import Assessment, Detector
-from graphood.detect.mixture import normal_scores, outlying, proportions, quantile, rise, spread
+from graphood.detect.mixture import FEW, normal_scores, outlying, proportions, quantile, rise, spread
 from graphood.detect.signals import MEASUREMENTS, Signals, sample
 from graphood.nn.backbones import Backbone, Forward
 from graphood.options import Count, Positive, Weight
@@ -66,12 +66,14 @@ class Fusion(Detector, kind="fusion"):
         measured = self.signals(forward)
         z, source, validation = self._standardise(measured)
         local = [group[:, : len(LOCAL)] for group in (z, source, validation)]
-        minority = (outlying(local[0]) - outlying(local[1])).max().clamp(min=0)
-        level = self._level(measured[:, MEASUREMENTS.index("drift")], minority, *local)
+        outliers = (outlying(local[0]) - outlying(local[1])).clamp(min=0)
+        level = self._level(measured[:, MEASUREMENTS.index("drift")], outliers, *local)
         # What all nodes share is left to the level, so a signal gets weight only by setting some nodes apart.
-        log_weights = (proportions(z - rise(z, source, 0.3)) + self.least_weight + 1 / len(z)).log()
+        apart = z - rise(z, source, 0.3)
+        apart[:, SIGNALS.index(REGIONAL)] -= 2 / len(validation) ** 0.5  # its zero rests on few nodes
+        log_weights = (proportions(apart) + self.least_weight + 1 / len(z)).log()
         # Beside a faulty minority more is taken off, because some nodes have more faulty neighbours than the median.
-        evidence = z - (1 + 12 * minority).clamp(max=1.5) * rise(z, source, 0.5) + log_weights
+        evidence = z - (1 + 12 * outliers.max()).clamp(max=1.5) * rise(z, source, 0.5) + log_weights
         usual = (validation + log_weights).logsumexp(dim=1)
         own = (evidence.logsumexp(dim=1) - usual.mean()) / spread(usual)
 
@@ -93,11 +95,12 @@ class Fusion(Detector, kind="fusion"):
         ]
         return torch.stack(columns, dim=1).split(sizes)
 
-    def _level(self, drift: Tensor, minority: Tensor, z: Tensor, source: Tensor, validation: Tensor) -> Tensor:
+    def _level(self, drift: Tensor, outliers: Tensor, z: Tensor, source: Tensor, validation: Tensor) -> Tensor:
         """Grows with the rise of a signal's lowest fifth, beyond what chance and a faulty minority explain."""
         risen = torch.minimum(rise(z, source, 0.2), rise(z, validation, 0.2))
         # A graph drifts by chance along some direction, and a new class of nodes moves it too, so drift counts half.
         drifted = (quantile(drift, 0.2) + 0.84) / 2 - 4 / len(z) ** 0.5
-        spills = z.new_tensor([*(signal.spill for signal in LOCAL), SPILL])
-        beyond = torch.cat([risen, drifted[None]]) - minority * spills - self.tolerance - 3 / len(z) ** 0.5
-        return self.gain * beyond.max().clamp(min=0)
+        # A signal is excused by its own outliers, and by another's only if they are many. Any excuse the drift.
+        excuses = outliers.clamp(min=outliers.max() - FEW) * z.new_tensor([signal.spill for signal in LOCAL])
+        beyond = torch.maximum((risen - excuses).max(), drifted - SPILL * outliers.max())
+        return self.gain * (beyond - self.tolerance - 3 / len(z) ** 0.5).clamp(min=0)

@@ -5,6 +5,7 @@ from torch import Tensor
 
 KNOTS = torch.linspace(-2.3, 2.3, 47)  # the 1% to the 99% quantile of a normal distribution
 LEAST_SPREAD = 0.01
+FEW = 0.05  # of the nodes
 STRONGEST = 8.0  # deviations; beyond that a signal only keeps its order
 
 
@@ -41,9 +42,9 @@ def outlying(z: Tensor) -> Tensor:
     """The share of nodes far above the median, measured in the spread below it: a wider spread alone adds none."""
     low, median = quantile(z, 0.16), quantile(z, 0.5).clamp(min=0)  # where the bulk fell, its tail is still normal
     few = (z > median + 2.5 * (median - low).clamp(min=1)).float().mean(dim=0)
-    # Many outliers widen that spread too. They still make the tails more lopsided than a shifted graph's are.
+    # A shifted graph can grow such a tail too, so more counts only if the tails are more lopsided than it makes them.
     many = (z > median + 2).float().mean(dim=0) - (z < median - 2).float().mean(dim=0) - 0.13
-    return few.maximum(many)
+    return few.clamp(max=FEW).maximum(many)
 
 
 def quantile(values: Tensor, share: float) -> Tensor:

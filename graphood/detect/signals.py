@@ -25,7 +25,7 @@ class Signals(nn.Module):
     validated: Tensor  # of some validation nodes
     background: Tensor  # and of some nodes of any kind
     least_size: Tensor
-    usual_degree: Tensor
+    usual_degree: Tensor  # the logarithm of a neighbour's
 
     def __init__(self, rank: int, references: int) -> None:
         super().__init__()
@@ -53,7 +53,8 @@ class Signals(nn.Module):
         everyone = torch.cat(contexts)
         rank = everyone.shape[1]
         self.contexts.fit(everyone, float(everyone.var(dim=0).mean()) * (0.01 + rank / len(everyone)) + 1e-9)
-        self.usual_degree = torch.cat([_degree(graph).log1p() for graph in graphs]).mean()
+        degrees = torch.cat([_degree(graph) for graph in graphs])
+        self.usual_degree = degrees @ degrees.log1p() / degrees.sum().clamp(min=1)
 
     def add_labelled(self, validation: Sequence[Nodes], rng: torch.Generator) -> None:
         """Validation nodes mark the labelled regions too, once they have served to show what is normal."""

@@ -35,7 +35,7 @@ class Wrapped(Backbone, kind="wrapped"):
     @classmethod
     def restore(cls, stored: dict[str, Any], network: nn.Module | None) -> "Wrapped":
         if network is None:
-            raise GraphoodError("this model wraps your own network; open it with graphood.load(path, network)")
+            raise GraphoodError("this model wraps your own network; open it with Monitor.load(path, network)")
         wrapped = cls.around(network, **stored["arguments"])
         wrapped.load_state_dict(stored["tensors"])
         return wrapped

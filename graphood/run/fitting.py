@@ -128,7 +128,7 @@ def assemble(job: Job, prepared: Prepared, method: Method) -> Model:
         {key: prepared.settings[key] for key in (*MODEL_SETTINGS, "seed")},
         prepared.dataset.schema,
     ).to(device)
-    _fit_detector(model, on_device)
+    _fit_detector(model, on_device.changed(model.undated))
     return model
 
 

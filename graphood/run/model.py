@@ -1,6 +1,6 @@
 """What a user keeps, and `model.ckpt`, the file that holds it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
@@ -16,11 +16,12 @@ from graphood import detect
 from graphood.adapt.summary import Summary
 from graphood.data.dataset import Nodes
 from graphood.data.preprocess import Preprocess
+from graphood.data.tables.columns import Date
 from graphood.data.tables.schema import Schema
 from graphood.detect.calibration import Calibration
 from graphood.detect.detector import Detector
 from graphood.errors import GraphoodError, reading
-from graphood.graph import Graph
+from graphood.graph import Graph, scale_columns
 from graphood.metrics import require_finite
 from graphood.nn.backbones import Backbone, Forward
 from graphood.nn.part import restore
@@ -80,7 +81,9 @@ class Model:
     def score(self, graph: Graph) -> Scores:
         """`graph` has been through `preprocess`."""
         forward = Forward(self.backbone, graph.to(self.device))
-        score, reasons, shares, shifted = self.detector.assess(forward)
+        undated = self.undated(forward.graph)
+        watched = forward if undated is forward.graph else Forward(self.backbone, undated)
+        score, reasons, shares, shifted = self.detector.assess(watched)
         require_finite(score, f"the scores on {graph.name}")
         if graph.unseen is not None:  # such a value is a sign of shift whatever the detector makes of it
             unseen = torch.from_numpy(graph.unseen != "").to(self.device)
@@ -88,6 +91,12 @@ class Model:
         p_value = self.calibration.p_values(score)
         flagged = self.calibration.flags(p_value)
         return Scores(graph, forward.logits.cpu(), score.cpu(), p_value, flagged, reasons, shares.cpu(), shifted)
+
+    def undated(self, graph: Graph) -> Graph:
+        """What the detector sees. Dates are set to the middle of their range, because time passing is no shift."""
+        if not self.schema or not any(dated := [isinstance(column, Date) for column in self.schema.encoding.owners]):
+            return graph
+        return replace(graph, x=scale_columns(graph.x, 1 - torch.tensor(dated, device=graph.device).float()))
 
     def notes(self) -> list[str]:
         return self.calibration.notes(self.labelled)

@@ -67,9 +67,10 @@ def test_a_search_grid_is_checked(refused):
 
 @pytest.mark.parametrize("entry", ["train", "adapt"])
 def test_every_config_file_composes(job, entry):
+    required = {"csv": ["dataset.nodes=a", "dataset.edges=b"], "pyg": ["dataset.data._target_=builtins.list"]}
     for group in ("dataset", "method", "logger", "backbone"):
         for name in choices(group):
-            assert job(f"{group}={name}", entry=entry).description.choices[group] == name
+            assert job(f"{group}={name}", *required.get(name, []), entry=entry).description.choices[group] == name
     assert len(job("dataset=fb100", "experiment=fb100_paper", entry=entry).dataset.schools) == 18
 
 

@@ -193,3 +193,22 @@ def test_synthetic_has_the_size_and_homophily_asked_for(job, data_dir):
     nodes = load(job, data_dir, "dataset=synthetic", "dataset.degree=12", "dataset.num_classes=4").only_source
     assert len(nodes.graph.edges) / 5000 == pytest.approx(12, rel=0.02)
     assert torch.eq(*nodes.y[nodes.graph.edges.index]).float().mean() == pytest.approx(0.8 + 0.2 / 4, abs=0.02)
+
+
+@pytest.mark.parametrize(("name", "metric"), [("actor", "accuracy"), ("tolokers", "roc_auc")])
+def test_heterophilous_edges_become_undirected(job, data_dir, name, metric):
+    x, edges, y = random_arrays(0, 30, 8, 2)
+    (data_dir / "heterophilous").mkdir(parents=True)
+    np.savez(data_dir / "heterophilous" / f"{name}.npz", node_features=x, node_labels=y, edges=edges.T)
+    dataset = load(job, data_dir, f"dataset={name}")
+    assert np.array_equal(as_dense(dataset.only_source.graph.x), x)
+    assert edge_set(dataset.only_source.graph.edges) == both_ways(edges)
+    assert dataset.metric == metric
+
+
+def test_any_pyg_data_set_by_its_target(job, data_dir, refused):
+    dataset = load(job, data_dir, "dataset=pyg", "dataset.data._target_=torch_geometric.datasets.KarateClub")
+    assert (dataset.only_source.graph.num_nodes, len(dataset.class_names)) == (34, 4)
+    assert [len(nodes) for nodes in dataset.public_split.values()] == [4, 30, 0]
+    several = ["dataset.data._target_=torch_geometric.datasets.FakeDataset", "+dataset.data.num_graphs=2"]
+    assert "must hold one graph, and holds 2" in refused("dataset=pyg", *several)

@@ -25,5 +25,5 @@ def test_the_false_alarm_rate_holds(rate):
 
 
 def test_too_few_nodes_are_reported():
-    assert calibrated(torch.randn(19), 0.05).notes() == []
-    assert "needs 19 calibration nodes and there are 18" in calibrated(torch.randn(18), 0.05).notes()[0]
+    assert calibrated(torch.randn(19), 0.05).notes(90) == []
+    assert "needs 19 calibration nodes and there are 18" in calibrated(torch.randn(18), 0.05).notes(90)[0]

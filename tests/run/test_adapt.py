@@ -6,14 +6,14 @@ import pytest
 from graphood.run.trainer import Hardware
 from tests.helpers import QUICK_GOLD, SMALL
 
-QUICK = [*SMALL, "shift.targets=2", "method.epochs=20", "adapter.steps=5"]
+QUICK = [*SMALL, "shift.targets=2", "method.epochs=20", "adapter.steps=5", "adapter.lr=0.0001"]
 
 
 def test_the_run_folder_and_the_table(job, capsys):
     run = job(*QUICK, entry="adapt")
     run.run()
     names = {"config.yaml", "metrics.json", "model.ckpt", "predictions.csv", "gains.png", "shift.png", "spectra.png"}
-    assert {path.name for path in run.output_dir.iterdir()} == names
+    assert {path.name for path in run.output_dir.iterdir()} == {*names, "report.html"}
     metrics = json.loads((run.output_dir / "metrics.json").read_text())
     rows = metrics["targets"]
     assert metrics["mean"]["after"] == pytest.approx((rows["env2"]["after"] + rows["env3"]["after"]) / 2)

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from graphood.cli import execute
 from graphood.run.fitting import prepare
 from graphood.run.model import Model
-from graphood.run.node_tables import write_scores
+from graphood.run.node_tables import score_table, write_tables
 from tests.helpers import QUICK_GOLD, SMALL, choices
 
 QUICK = [*SMALL, *QUICK_GOLD]
@@ -18,7 +18,7 @@ def test_the_run_folder_agrees_with_itself(job):
     training = job(*QUICK, "false_alarm_rate=0.1")
     training.run()
     folder = training.output_dir
-    names = {"config.yaml", "metrics.json", "model.ckpt", "scores.csv", "energies.png", "roc.png"}
+    names = {"config.yaml", "metrics.json", "model.ckpt", "scores.csv", "report.html", "energies.png", "roc.png"}
     assert {path.name for path in folder.iterdir()} == names
     metrics, scores = json.loads((folder / "metrics.json").read_text()), pd.read_csv(folder / "scores.csv")
     assert {"validation", "device", "peak_memory_bytes", "versions", "data_hash", "seconds"} < metrics.keys()
@@ -73,7 +73,7 @@ def test_class_names_stay_text_in_a_spreadsheet(job, tmp_path):
     training = job(*QUICK)
     training.run()
     model, graph = Model.load(training.output_dir / "model.ckpt"), prepare(training).scenario.test.held_out[0].graph
-    model.class_names = ["=1+1", "@x", "007", "NA", "a,b"]
-    write_scores(tmp_path / "scores.csv", model, [model.score(graph)])
+    model.class_names = ["=1+1", "@x", "007", "-5", "a,b"]
+    write_tables(tmp_path / "scores.csv", [score_table(model, model.score(graph))])
     written = pd.read_csv(tmp_path / "scores.csv", dtype=str, keep_default_na=False)
-    assert set(written["prediction"]) == {"'=1+1", "'@x", "007", "NA", "a,b"}
+    assert set(written["prediction"]) == {"'=1+1", "'@x", "007", "-5", "a,b"}

@@ -23,6 +23,7 @@ from graphood.graph import Graph, as_features
 from graphood.options import Columns, Count, Location, Name
 
 MOST_CLASSES, MOST_DOMAINS = 1000, 100
+TOTALS = ("total", "totals", "grand total", "sum")
 SOURCE_SHARE = 0.7  # of the nodes, by time
 
 
@@ -84,11 +85,11 @@ class UserTables:
         return (self.schema and table.find(self.schema.id)) or 0
 
     def _labels(self, table: Table) -> Cells | None:
-        if self.label:
-            return table[table.require(self.label, "named by dataset.label")]
-        if not self.schema:
+        if self.schema and self.label in (None, self.schema.label):  # a new export need not have labels
+            return None if (position := table.find(self.schema.label)) is None else table[position]
+        if not self.label:
             raise GraphoodError(f"set dataset.label to the column of {table.name} that holds the classes")
-        return None if (position := table.find(self.schema.label)) is None else table[position]
+        return table[table.require(self.label, "named by dataset.label")]
 
     def _classes(self, labels: Cells | None, size: int) -> tuple[list[str], np.ndarray]:
         """A class that a model does not know gets a number beyond its own, so it is always predicted wrongly."""
@@ -126,7 +127,9 @@ class UserTables:
         ordered, table = ids.text.take(order), self._read(self.edges, "edges")
         edges, dropped = read_edges(table, ordered, self.weight or schema.weight, self.unknown_ids == "drop")
         edges = edges.simple() if schema.directed else edges.undirected()
-        names = ordered.to_numpy(zero_copy_only=False)
+        names, last = ordered.to_numpy(zero_copy_only=False), int(order.argmax())
+        if names[last].casefold().rstrip(":") in TOTALS and not (edges.index == last).any():
+            ids.stop(len(order) - 1, "looks like a row of totals; delete it, or move it up if it is a node")
         return Graph(as_features(features.x[order]), edges, ids=names, unseen=features.unseen[order]), dropped
 
     def _split(self, table: Table, order: np.ndarray, y: np.ndarray) -> tuple[Dataset, np.ndarray]:

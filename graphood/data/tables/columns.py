@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -77,7 +78,7 @@ class Number(Column):
 
 @dataclass
 class Date(Column):
-    """Its place in the training range, from -0.5 to 0.5. A later date counts as the last one: growth is not shift."""
+    """Its place in the training range, from -0.5 to 0.5. A later date counts as the last one."""
 
     kind = "date"
     first: float
@@ -116,7 +117,7 @@ class Category(Column):
     @staticmethod
     def parse(cells: Cells) -> np.ndarray:
         texts, places = cells.distinct()
-        return np.array([*(plain_name(text).casefold() for text in texts), ""], dtype=object)[places]
+        return np.array([*(normalize("NFC", plain_name(text)).casefold() for text in texts), ""], dtype=object)[places]
 
     @classmethod
     def fit(cls, name: str, values: np.ndarray, rows: np.ndarray) -> Self:

@@ -29,8 +29,9 @@ def days(cells: Cells) -> np.ndarray:
     parts = [YEAR_LAST.fullmatch(text) for text in texts]
     day_first = _day_first(cells, parts, places)
     spelt = pd.Series([_year_first(part, day_first) if part else text for text, part in zip(texts, parts, strict=True)])
+    spelt = spelt.where([bool(DATE.fullmatch(text) or (len(text) == 8 and text.isdigit())) for text in texts])
     times = pd.to_datetime(spelt, format="ISO8601", utc=True, errors="coerce")
-    if (other := times.isna() & spelt.map(lambda text: bool(DATE.fullmatch(text))).astype(bool)).any():
+    if (other := times.isna() & spelt.notna()).any():
         times = times.astype("datetime64[us, UTC]")
         times[other] = pd.to_datetime(spelt[other], format="mixed", utc=True, errors="coerce")
     values = ((times - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy(float)

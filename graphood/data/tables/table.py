@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from typing import NoReturn
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -94,4 +95,4 @@ class Cells:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\s_]+", " ", name).strip().casefold()
+    return re.sub(r"[\s_]+", " ", normalize("NFC", name)).strip().casefold()
