@@ -7,45 +7,44 @@ import argparse
 import json
 import subprocess
 import sys
-import time
 from pathlib import Path
-from statistics import median
-from tempfile import TemporaryDirectory
-from typing import Any
 
-ROOT = Path(__file__).resolve().parents[1]
-REPEATS = 3
+from benchmarks import tables
+from benchmarks.timing import REPEATS, report, runs
 
 
-def run(script: str, *overrides: str) -> dict[str, Any]:
-    """A run's metrics, and the seconds that its whole process took."""
-    with TemporaryDirectory() as folder:
-        started = time.perf_counter()
-        command = [sys.executable, ROOT / script, *overrides, f"output_dir={folder}"]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        return json.loads(Path(folder, "metrics.json").read_text()) | {"command": time.perf_counter() - started}
+def papers(peers: dict[str, float]) -> None:
+    for dataset, peer in (("cora", peers.get("gold_cora")), ("coauthor_cs", None)):
+        gold = runs("train", f"dataset={dataset}")
+        report(f"GOLD on {dataset}, fit", gold["seconds.fit"], "released GOLD", peer, gold)
+        report(f"GOLD on {dataset}, whole command", gold["command"], "released GOLD", peer, gold)
+    for dataset, target, peer in (("twitch", "FR", peers.get("gtrans_twitch_fr")), ("fb100", "Brown11", None)):
+        task, key = (f"dataset={dataset}", f"dataset.targets=[{target}]"), f"targets.{target}.seconds"
+        goat, align = runs("adapt", *task), runs("adapt", *task, "adapter=align")
+        report(f"GOAT on {dataset} {target}", goat[key], "released GTrans", peer, goat)
+        report(f"align on {dataset} {target}", align[key], "GOAT", goat[key], align)
+    goat, align = (runs("adapt", "dataset=cora", f"adapter={name}") for name in ("goat", "align"))
+    report("align on cora, 8 targets", align["seconds.adapt"], "GOAT", goat["seconds.adapt"], align)
 
 
-def report(name: str, seconds: list[float], peer: float | None, runs: list[dict[str, Any]]) -> None:
-    ratio = f"{peer:8.2f} s {peer / median(seconds):7.1f}x" if peer else " " * 19
-    memory = max(metrics["peak_memory_bytes"] for metrics in runs) / 1e9
-    print(f"{name:38}{median(seconds):7.2f} s {ratio} {memory:7.2f} GB", flush=True)
+def fusion() -> None:
+    for dataset in ("cora", "photo", "coauthor_cs"):
+        plain, fused = (runs("train", f"dataset={dataset}", f"method={name}") for name in ("erm", "fusion"))
+        report(f"fusion on {dataset}, fit", fused["seconds.fit"], "plain training", plain["seconds.fit"], fused)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--yardstick", type=Path)
-    yardstick = parser.parse_args().yardstick
-    peers = json.loads(subprocess.check_output([sys.executable, yardstick])) if yardstick else {}
-
-    print(f"{f'median of {REPEATS}':38}{'graphood':>9} {'peer':>10} {'ratio':>8} {'memory':>10}")
-    for dataset, peer in (("cora", peers.get("gold_cora")), ("coauthor_cs", None)):
-        runs = [run("train.py", f"dataset={dataset}") for _ in range(REPEATS)]
-        report(f"GOLD on {dataset}, fit", [metrics["seconds"]["fit"] for metrics in runs], peer, runs)
-        report(f"GOLD on {dataset}, whole command", [metrics["command"] for metrics in runs], peer, runs)
-    for dataset, target, peer in (("twitch", "FR", peers.get("gtrans_twitch_fr")), ("fb100", "Brown11", None)):
-        runs = [run("adapt.py", f"dataset={dataset}", f"dataset.targets=[{target}]") for _ in range(REPEATS)]
-        report(f"GOAT on {dataset} {target}", [metrics["targets"][target]["seconds"] for metrics in runs], peer, runs)
+    parser.add_argument("--only", choices=["papers", "fusion", "tables"])
+    options = parser.parse_args()
+    print(f"Medians of {REPEATS} runs. The ratio is the reference's time over ours.")
+    if options.only in (None, "papers"):
+        papers(json.loads(subprocess.check_output([sys.executable, options.yardstick])) if options.yardstick else {})
+    if options.only in (None, "fusion"):
+        fusion()
+    if options.only in (None, "tables"):
+        tables.main()
 
 
 if __name__ == "__main__":

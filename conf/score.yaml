@@ -14,7 +14,6 @@ defaults:
 
 _target_: graphood.run.score.Scoring
 entry: train # data sets are read as for training
-checkpoint: ???
 previous: null
 fail_on_shift: false
 

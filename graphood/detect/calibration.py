@@ -39,5 +39,5 @@ class Calibration(Part, kind="rank"):
         enough = math.ceil(labelled * (needed + 1) / len(self.scores))
         return [
             f"no node can be flagged: false_alarm_rate={self.false_alarm_rate} needs {needed} calibration nodes"
-            f" and there are {len(self.scores)}; label at least {enough} nodes, or raise the rate"
+            f" and there are {len(self.scores)}; {enough} labelled nodes are enough, or raise the rate"
         ]

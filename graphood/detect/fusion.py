@@ -1,5 +1,6 @@
 """Fusion: several signals, weighted by how many of the scored graph's nodes each one sets apart."""
 
+from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -8,7 +9,7 @@ from torch import Tensor
 
 from graphood.data.scenario import Development
 from graphood.detect.detector import Assessment, Detector
-from graphood.detect.mixture import FEW, normal_scores, outlying, proportions, quantile, rise, spread
+from graphood.detect.mixture import FEW, normal_scores, outlying, proportions, quantile, rise, spread, standardised
 from graphood.detect.signals import MEASUREMENTS, Signals, sample
 from graphood.nn.backbones import Backbone, Forward
 from graphood.options import Count, Positive, Weight
@@ -41,14 +42,15 @@ class Fusion(Detector, kind="fusion"):
     """score = standardised log sum_k w_k exp(z_k), plus a level that rises as the graph's bulk moves."""
 
     source: Tensor  # the measurements of some nodes of the source graphs
-    validation: Tensor  # and of some validation nodes
+    validation: Tensor  # of some validation nodes
+    calibration: Tensor  # and of some calibration nodes
 
     def __init__(self, rank: Count, references: Count, least_weight: Positive, tolerance: Weight, gain: Weight) -> None:
         super().__init__()
         self.signals = Signals(rank, references)
         self.least_weight, self.tolerance, self.gain = least_weight, tolerance, gain
-        self.register_buffer("source", torch.empty(0))
-        self.register_buffer("validation", torch.empty(0))
+        for name in ("source", "validation", "calibration"):
+            self.register_buffer(name, torch.empty(0))
 
     def fit(self, backbone: Backbone, development: Development) -> None:
         rng = torch.Generator().manual_seed(torch.initial_seed())
@@ -56,34 +58,33 @@ class Fusion(Detector, kind="fusion"):
         measured = [self.signals(Forward(backbone, nodes.graph))[nodes.index] for nodes in development.validation]
         self.validation = sample(torch.cat(measured), SAMPLE, rng)
         self.signals.add_labelled(development.validation, rng)
-        measured = [self.signals(Forward(backbone, nodes.graph)) for nodes in development.train]
-        self.source = sample(torch.cat(measured), SAMPLE, rng)
+        measure = cache(lambda graph: self.signals(Forward(backbone, graph)))
+        self.source = sample(torch.cat([measure(nodes.graph) for nodes in development.train]), SAMPLE, rng)
+        self.calibration = sample(torch.cat([measure(n.graph)[n.index] for n in development.calibration]), SAMPLE, rng)
 
     def score(self, forward: Forward) -> Tensor:
         return self.assess(forward).score
 
     def assess(self, forward: Forward) -> Assessment:
         measured = self.signals(forward)
-        z, source, validation = self._standardise(measured)
+        z, source, validation, calibration = self._standardise(measured)
         local = [group[:, : len(LOCAL)] for group in (z, source, validation)]
         outliers = (outlying(local[0]) - outlying(local[1])).clamp(min=0)
         level = self._level(measured[:, MEASUREMENTS.index("drift")], outliers, *local)
-        # What all nodes share is left to the level, so a signal gets weight only by setting some nodes apart.
-        apart = z - rise(z, source, 0.3)
-        apart[:, SIGNALS.index(REGIONAL)] -= 2 / len(validation) ** 0.5  # its zero rests on few nodes
-        log_weights = (proportions(apart) + self.least_weight + 1 / len(z)).log()
-        # Beside a faulty minority more is taken off, because some nodes have more faulty neighbours than the median.
+        log_weights = self._weights(z, source).log()
+        # What all nodes share is left to the level. Beside a faulty minority more is taken off, because some nodes
+        # have more faulty neighbours than the median one.
         evidence = z - (1 + 12 * outliers.max()).clamp(max=1.5) * rise(z, source, 0.5) + log_weights
-        usual = (validation + log_weights).logsumexp(dim=1)
-        own = (evidence.logsumexp(dim=1) - usual.mean()) / spread(usual)
+        # This keeps the order, and puts the threshold in the same place whatever the weights are.
+        own = standardised(evidence.logsumexp(dim=1), (calibration + log_weights).logsumexp(dim=1))
 
         of_graph = (level / (level + F.softplus(own)))[:, None]
         shares = torch.cat([(1 - of_graph) * evidence.softmax(dim=1), of_graph], dim=1)
         return Assessment(own + level, (*(signal.reason for signal in SIGNALS), WHOLE_GRAPH), shares, bool(level > 1))
 
     def _standardise(self, measured: Tensor) -> tuple[Tensor, ...]:
-        """The signals of the scored nodes, of the source sample and of the validation sample, as normal scores."""
-        groups = (measured, self.source, self.validation)
+        """The signals of the scored nodes and of the three kept samples, as normal scores."""
+        groups = (measured, self.source, self.validation, self.calibration)
         sizes, typical = [len(group) for group in groups], self.source.nanmedian(dim=0).values.nan_to_num()
         values = (torch.cat(groups) - typical).nan_to_num()
         parts = values.new_tensor([[signal.parts.get(name, 0) for signal in SIGNALS] for name in MEASUREMENTS])
@@ -94,6 +95,13 @@ class Fusion(Detector, kind="fusion"):
             for signal, column in zip(SIGNALS, sums.T.contiguous(), strict=True)
         ]
         return torch.stack(columns, dim=1).split(sizes)
+
+    def _weights(self, z: Tensor, source: Tensor) -> Tensor:
+        """A signal gets weight by setting some nodes apart, and none by raising them all."""
+        risen, regional = rise(z, source, 0.3), SIGNALS.index(REGIONAL)
+        # Faults anywhere raise and spread the regional signal, and its zero rests on few nodes.
+        risen[regional] = 2 * risen[regional] + 2 / len(self.validation) ** 0.5
+        return proportions(z - risen) + self.least_weight + 1 / len(z)
 
     def _level(self, drift: Tensor, outliers: Tensor, z: Tensor, source: Tensor, validation: Tensor) -> Tensor:
         """Grows with the rise of a signal's lowest fifth, beyond what chance and a faulty minority explain."""

@@ -18,6 +18,12 @@ def spread(values: Tensor) -> Tensor:
     return values.std(dim=0, correction=0) + LEAST_SPREAD
 
 
+def standardised(values: Tensor, reference: Tensor) -> Tensor:
+    """Pins the median and the upper tail of `reference`, so that one threshold serves whatever its shape."""
+    median, tail = reference.median(), reference.quantile(torch.linspace(0.9, 0.97, 8, device=values.device)).mean()
+    return 1.5 * (values - median) / (tail - median + LEAST_SPREAD)
+
+
 def normal_scores(values: Tensor, reference: Tensor) -> Tensor:
     """The increasing map that makes the vector `reference` standard normal, continued in a line past its tails."""
     knots, width = KNOTS.to(values.device), spread(reference)

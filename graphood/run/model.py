@@ -8,7 +8,6 @@ from typing import Any, Self
 from zipfile import ZipFile, is_zipfile
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor, nn
 
@@ -105,8 +104,10 @@ class Model:
         """Which of the nodes had their labels used in fitting."""
         # A table's ids name the same nodes in every export, and in every period or domain of it.
         lists = self.known.values() if self.schema else [self.known.get(nodes.graph.name, [])]
-        known = [one for ids in lists for one in (ids.tolist() if isinstance(ids, Tensor) else ids)]
-        return torch.tensor(pd.Index(nodes.graph.node_ids[nodes.index.numpy()]).isin(known))
+        known = {one for ids in lists for one in (ids.tolist() if isinstance(ids, Tensor) else ids)}
+        return torch.tensor(
+            [one in known for one in nodes.graph.node_ids[nodes.index.numpy()].tolist()], dtype=torch.bool
+        )
 
     def save(self, path: Path) -> None:
         contents: dict[str, Any] = {"format": FORMAT, "version": VERSION}

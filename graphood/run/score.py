@@ -29,6 +29,8 @@ class Scoring(Job):
     fail_on_shift: bool
 
     def run(self) -> dict[str, Any]:
+        if not self.checkpoint:
+            raise GraphoodError("score needs checkpoint=, the model.ckpt of a training run")
         if not isinstance(self.shift, NoShift):
             raise GraphoodError("score takes graphs as they are; `graphood train checkpoint=...` tests on a shift")
         earlier, adapter = flagged_before(self.previous) if self.previous else None, self.adapter()

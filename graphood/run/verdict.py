@@ -25,7 +25,7 @@ def verdict(model: Model, scores: Scores) -> dict[str, Any]:
     causes = ["its nodes' signals have risen together"] if scores.shifted else []
     if share > rate + MANY + len(flags) ** -0.5:
         causes.append(f"{share:.0%} of its nodes are flagged")
-    if far := [column["column"] for column in moved if column["moved"] >= SHIFTED]:
+    if far := [column["column"] for column in moved if column["whole"]]:
         causes.append(f"{', '.join(far[:3])}{' and others' * (len(far) > 3)} moved far")
     text = (
         f"shifted: {'; '.join(causes)}"
@@ -51,7 +51,10 @@ def moved_columns(model: Model, scores: Scores) -> list[dict[str, Any]]:
     floor = 0.01 if model.schema else 0.1 * summary.column_variances.mean() + 1e-30  # a rare word is no evidence
     before, after = (summary.column_variances + floor).sqrt(), (variances + floor).sqrt()
     rise, widening = (means - summary.column_means) / before, (after / before).log()
-    moved = rise.abs().maximum(widening.abs()) - 4 * (1 / size + 1 / summary.num_nodes) ** 0.5
+    chance = 4 * (1 / size + 1 / summary.num_nodes) ** 0.5 if size >= 30 else torch.inf
+    moved = rise.abs().maximum(widening.abs()) - chance
+    # A few wild nodes widen a column as they move its mean, so they cannot make this large.
+    whole = (rise.abs() * (before / after).clamp(max=1)).maximum(-widening) - chance >= SHIFTED
     owners = model.schema.encoding.owners if model.schema else None
     found: dict[str, dict[str, Any]] = {}
     for feature in moved.argsort(descending=True)[: int((moved >= LISTED).sum())].tolist():
@@ -62,7 +65,10 @@ def moved_columns(model: Model, scores: Scores) -> list[dict[str, Any]]:
                 how = "other values are common"
             elif owners and feature and owners[feature - 1] is owners[feature]:  # a number's second feature
                 how = "more blanks" if rise[feature] > 0 else "fewer blanks"
-            found.setdefault(name, {"column": name, "moved": float(moved[feature]), "how": how})
+            column = found.setdefault(
+                name, {"column": name, "moved": float(moved[feature]), "how": how, "whole": False}
+            )
+            column["whole"] |= bool(whole[feature])
     return list(found.values())
 
 

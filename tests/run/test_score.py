@@ -76,6 +76,7 @@ def test_spammers_are_newly_flagged_with_their_reasons(trained, score):
     table, metrics = read(score(*with_spammers(*export(2)), f"previous={trained}", "fail_on_shift=true"))
     assert table["reason"][-30:].str.contains("edges").mean() > 0.9
     assert (table["reason"][-40:-30] == "its plan, trial, is unlike any value in training").all()
+    assert table["flagged"][:-40].mean() < 0.08
     earlier = read(trained)[0]["flagged"].reindex(table.index, fill_value=0)
     assert table["newly_flagged"].equals(table["flagged"] * (1 - earlier))
     assert metrics["newly_flagged"] == table["newly_flagged"].sum()
@@ -126,7 +127,7 @@ def test_too_few_labels_say_how_many_are_enough(job):
         few = nodes.assign(topic=nodes["topic"].dropna()[:count])
         return " ".join(job(*files(few, edges), "dataset.label=topic", "method.epochs=5").run()["notes"])
 
-    needed = int(notes(30).partition("label at least ")[2].split()[0])
+    needed = int(notes(30).partition(" labelled nodes are enough")[0].split()[-1])
     assert needed < 90
     assert "no node can be flagged" not in notes(needed)
 
