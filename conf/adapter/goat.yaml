@@ -1,16 +1,15 @@
 _target_: graphood.adapt.goat.Goat
 _partial_: true
-_case_: ${hydra:runtime.choices.dataset} # citation has the settings that its own search chose
-lr: 0.000001
-alpha: ${pick:${._case_},{citation:0.999},0.5} # the loss is alpha lam (symmetry + consistency) + (1 - alpha) regulariser
-lam: ${pick:${._case_},{citation:5.0},1.0}
+lr: ${pick:${hydra:runtime.choices.dataset},{citation:0.0000001},0.000001} # on citation any real step loses
+alpha: 0.5 # the loss is alpha lam (symmetry + consistency) + (1 - alpha) regulariser
+lam: 1.0
 regulariser: offset # Algorithm 1's; centring is a reading of Eq. 11, and needs BatchNorm
-steps: ${pick:${._case_},{citation:100},50} # T
-patience: ${pick:${._case_},{citation:0.01},0.1} # stop when the regulariser has not improved for this share of the steps
+steps: 50 # T
+patience: 0.1 # stop when the regulariser has not improved for this share of the steps
 views: 2
 drop_edges: 0.05
 rank_per_class: 10 # LROG has this many virtual nodes for each class
-width: ${pick:${._case_},{citation:2},8} # of its attention and its FFN
+width: 8 # of its attention and its FFN
 heads: 1
 residual: false
 factored: true # false forms E as a dense array, for the same result

@@ -4,7 +4,4 @@ adapter:
   regulariser: centring
   lr: 0.00005
   alpha: 0.01
-  lam: 1.0
-  steps: 50
-  patience: 0.1
   width: 16

@@ -76,17 +76,17 @@ def test_every_config_file_composes(job, entry):
 
 def test_a_method_from_outside_the_package(tmp_path, monkeypatch, refused):
     (tmp_path / "mine" / "method").mkdir(parents=True)
-    (tmp_path / "mine" / "method" / "margin.yaml").write_text(
-        "defaults: [erm, _self_]\nepochs: 3\ndetector: {_target_: margin.Margin, scale: 2}"
+    (tmp_path / "mine" / "method" / "peak.yaml").write_text(
+        "defaults: [erm, _self_]\nepochs: 3\ndetector: {_target_: peak.Peak, scale: 2}"
     )
-    (tmp_path / "margin.py").write_text(
+    (tmp_path / "peak.py").write_text(
         "from graphood.detect.detector import Detector\n"
-        "class Margin(Detector, kind='margin'):\n"
+        "class Peak(Detector, kind='peak'):\n"
         "    def __init__(self, scale: float): super().__init__(); self.scale = scale\n"
         "    def score(self, forward): return -self.scale * forward.logits.amax(1)\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
-    mine = [*SMALL, "method=margin", "logger=none"]
+    mine = [*SMALL, "method=peak", "logger=none"]
     assert execute("train", [*mine, "output_dir=a", "--config-dir", "mine"]) == 0
     assert execute("train", [*mine, "output_dir=b", "checkpoint=a/model.ckpt", "--config-dir", "mine"]) == 0
     assert (tmp_path / "a" / "scores.csv").read_text() == (tmp_path / "b" / "scores.csv").read_text()
