@@ -54,6 +54,7 @@ GRIDS: dict[str, dict[str, Grid]] = {
             *cross([CORA, PHOTO], OTHER_DRIFT),
         ],
         "papers": [*cross([CORA, PHOTO], ["shift=spurious"]), *cross([TWITCH, FB100], ["shift=domain"])],
+        "centred": cross([f"centred {CORA}", f"centred {PHOTO}"], DRIFT),  # with feature columns of mean 0
         "citation": cross([ACM, DBLP, CITATION], ["shift=domain"]),
     },
 }

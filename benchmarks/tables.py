@@ -34,8 +34,8 @@ def reading(folder: Path) -> None:
     for rows, columns in ((3000, 3000), (200_000, 64)):
         nodes, edges = write(folder, rows, columns, degree=0)
         overrides = [f"dataset.nodes={nodes}", f"dataset.edges={edges}", "dataset.label=label", "logger=none"]
-        ours = seconds(partial(compose_job("train", overrides, folder).dataset.load, folder, None))
-        report(f"reading {rows:,} x {columns:,}", ours, "pandas.read_csv", seconds(partial(pd.read_csv, nodes)))
+        ours = seconds(partial(compose_job("train", overrides, folder).dataset.load, folder, None), repeats=7)
+        report(f"reading {rows:,} x {columns:,}", ours, "pandas.read_csv", seconds(partial(pd.read_csv, nodes), 7))
 
 
 def scoring(folder: Path) -> None:

@@ -7,16 +7,20 @@ python -m benchmarks.testbed adapt held_out adapter=align "adapter=align adapter
 import argparse
 import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
 from benchmarks.grids import GRIDS
 from benchmarks.trained import trained
 from graphood.config.launch import compose_job
+from graphood.data.dataset import Dataset, Source
+from graphood.graph import as_dense
 from graphood.run.adaptation import Adapting
 from graphood.run.evaluation import Evaluation
 from graphood.run.fitting import prepare
@@ -27,9 +31,21 @@ FIGURES = {
 }  # the first ranks the cases
 
 
+@dataclass
+class Centred:
+    source: Source
+
+    def load(self, data_dir: Path, rng: np.random.Generator) -> Dataset:
+        dataset = self.source.load(data_dir, rng)
+        nodes, x = dataset.only_source, as_dense(dataset.only_source.graph.x)
+        return replace(dataset, sources=(nodes.on(replace(nodes.graph, x=x - x.mean(dim=0))),))
+
+
 def measure(entry: str, overrides: str, models: Path) -> Iterator[dict[str, Any]]:
     """A row for each target. A data set's several graphs make one case, and so do a population's draws."""
-    job = compose_job(entry, ["logger=none", *overrides.split()], models)
+    job = compose_job(entry, ["logger=none", *overrides.removeprefix("centred").split()], models)
+    if overrides.startswith("centred"):
+        job.dataset = Centred(job.dataset)
     prepared = prepare(job)
     model, test, metric = trained(job, prepared, models), prepared.scenario.test, prepared.scenario.development.metric
     if entry == "train":

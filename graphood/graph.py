@@ -144,15 +144,18 @@ class Edges:
 
     def simple(self) -> "Edges":
         """Each edge once, in order, and no self-loops. Repeats keep their largest weight."""
-        source, target = self.index
+        source, target = self.index.cpu().numpy()
         keep = source != target
-        keys, order = (source * self.num_nodes + target)[keep].sort()
-        keys, position = keys.unique_consecutive(return_inverse=True)
-        weight = self.weight
-        if weight is not None:
-            repeats = weight[keep][order]
-            weight = weight.new_zeros(len(keys)).scatter_reduce(0, position, repeats, "amax")
-        return Edges(torch.stack([keys // self.num_nodes, keys % self.num_nodes]), self.num_nodes, weight)
+        keys, weight = (source * self.num_nodes + target)[keep], None
+        if self.weight is None:
+            keys.sort()  # NumPy's is several times faster than torch's
+            keys = keys[np.diff(keys, prepend=-1) > 0]
+        else:
+            keys, position = np.unique(keys, return_inverse=True)
+            repeats, places = self.weight.cpu()[keep], torch.from_numpy(position)
+            weight = repeats.new_zeros(len(keys)).scatter_reduce(0, places, repeats, "amax")
+        index = torch.from_numpy(np.stack(np.divmod(keys, self.num_nodes)))
+        return Edges(index, self.num_nodes, weight).to(self.index.device)
 
     def to(self, device: torch.device) -> "Edges":
         return Edges(

@@ -1,5 +1,6 @@
 """The `graphood` command, and the entry points of the scripts."""
 
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -33,6 +34,7 @@ def adapt() -> NoReturn:
 
 def execute(command: str, arguments: Sequence[str]) -> int:
     """Returns the exit status."""
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # torch then takes huge pages, and large graphs fault far less
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # the libraries' own; `python -W default` shows them
     try:

@@ -129,7 +129,7 @@ def test_a_new_file_is_encoded_as_the_training_file_was(load):
     [
         ("blue,false,2024", "green,false,2024", "its colour, green, is unlike"),
         ("false,2024", "7,2024", "its member, 7, is unlike"),
-        ("0.25", "1e15", "its price, 1e15, is unlike"),
+        ("0.25", "9e9", "its price, 9000000000, is unlike"),
         ("2024-02-01", "2031-02-01", ""),
     ],
 )
@@ -163,7 +163,7 @@ BAD = [
     ({"nodes": NODES.replace("\nNA", "\n7")}, "row 4, column id: '7' is already the id of row 3"),
     ({"nodes": NODES.replace("\nNA", "\n")}, "row 4, column id: a blank is not an id"),
     ({"nodes": "Title\n\n" + NODES.replace("0.25", "inf")}, "row 5, column price: 'inf' is infinite"),
-    ({"nodes": NODES.replace("0.25", "1e999")}, "'1e999' is infinite"),
+    ({"nodes": NODES.replace("0.25", "1e999")}, "row 3, column price: 'inf' is infinite"),
     ({"nodes": NODES.replace("0.25", "cheap")}, "nodes.csv, row 3, column price: 'cheap' is not a number"),
     ({"nodes": NODES.replace("2024-02-01", "2024-02-31")}, "row 3, column joined: '2024-02-31' is not a date"),
     ({"nodes": NODES.replace("0.25,", "")}, "row 3: '7,b,2,blue"),
@@ -228,3 +228,12 @@ def test_any_numbers_come_back_and_encode_in_order(load, values, form):
     x = as_dense(load(nodes.to_csv(index=False), "a,b\n").only_source.graph.x)
     assert torch.isfinite(x).all()
     assert (x[:, 0].diff() >= 0).all()
+
+
+def test_columns_that_look_like_numbers_keep_their_text_where_it_matters(load):
+    rows = "".join(f"{row % 3},1.{row}0,{row % 2}.50\n" for row in range(1, 10))
+    dataset = load("size,id,topic\n" + rows, "a,b\n1.10,1.20\n", id="id")
+    assert (dataset.only_source.graph.ids[0], dataset.class_names) == ("1.10", ("0.50", "1.50"))
+    late = "id,topic,size\n" + "".join(f"{row},{row % 2},{'many' if row == 70 else row}\n" for row in range(99))
+    with pytest.raises(GraphoodError, match="row 72, column size: 'many' is not a number"):
+        load(late, "a,b\n")

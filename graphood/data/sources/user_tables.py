@@ -53,7 +53,7 @@ class UserTables:
     schema: Schema | None = field(default=None, repr=False)
 
     def load(self, data_dir: Path, rng: np.random.Generator) -> Dataset:
-        table = self._read(self.nodes, "nodes")
+        table = self._read(self.nodes, "nodes", self._verbatim())
         if not len(table):
             raise GraphoodError(f"{table.name} has a header and no rows")
         ids, labels = table[self._id_position(table)], self._labels(table)
@@ -74,10 +74,18 @@ class UserTables:
             split, sources=sources, class_names=tuple(class_names), schema=schema, notes=notes, dropped_edges=dropped
         )
 
-    def _read(self, source: Path | pd.DataFrame, role: str) -> Table:
-        table = read(source, role)
+    def _read(self, source: Path | pd.DataFrame, role: str, verbatim: list[str] | None = None) -> Table:
+        table = read(source, role, verbatim)
         table.options = Options({"point": ".", "comma": ",", None: None}[self.decimal], self.day_first)
         return table
+
+    def _verbatim(self) -> list[str] | None:
+        """The columns that must stay as they are written, even if they look like numbers."""
+        names = [self.id, self.label, self.time, self.domain, *self.categories, *self.dates, *self.texts]
+        if self.schema:
+            others = [column.name for column in self.schema.encoding.columns if column.kind != "number"]
+            names += [self.schema.id, self.schema.label, *others]
+        return None if self.decimal == "comma" else [name for name in names if name]
 
     def _id_position(self, table: Table) -> int:
         if self.id:

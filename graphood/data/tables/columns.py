@@ -49,18 +49,20 @@ class Number(Column):
 
     @classmethod
     def fit(cls, name: str, values: np.ndarray, rows: np.ndarray) -> Self:
-        values = values[rows]
-        known = values[~np.isnan(values)]
-        if not len(known):
-            return cls(name, 0.0, 1.0, -np.inf, np.inf, blanks=True, boolean=False)
-        extremes, sample = np.array([known.min(), known.max()]), known[:: 1 + len(known) // SAMPLE]
+        source = values if len(rows) == len(values) else values[rows]
+        if blanks := bool(np.isnan(source).any()):
+            rows = rows[~np.isnan(values[rows])]
+            source = values[rows]
+        if not len(rows):
+            return cls(name, 0.0, 1.0, -np.inf, np.inf, blanks, boolean=False)
+        extremes, sample = np.array([source.min(), source.max()]), values[rows[:: 1 + len(rows) // SAMPLE]]
         centre = _median(sample)
         distances = np.abs(sample[sample != centre] - centre)
         scale = 1.5 * (_median(distances) if len(distances) else float(np.ptp(extremes)) or 1.0)
         low, high = _squash(extremes, centre, scale).tolist()
         margin = BEYOND * (high - low if len(distances) >= 5 else max(high - low, 2))  # a few values show no range
         boolean = extremes.tolist() == [0, 1] and scale == 1.5
-        return cls(name, centre, scale, low - margin, high + margin, len(known) < len(values), boolean)
+        return cls(name, centre, scale, low - margin, high + margin, blanks, boolean)
 
     @property
     def width(self) -> int:

@@ -15,26 +15,30 @@ def id_order(cells: Cells) -> np.ndarray:
     """The rows in the order of their ids, so that the order of a file changes nothing. 9 comes before 10."""
     ids = cells.text
     cells.refuse(ids.is_null(), "is not an id")
-    first = pc.index_in(ids, ids).to_numpy()
-    if len(repeats := np.flatnonzero(first != np.arange(len(ids)))):
-        cells.stop(int(repeats[0]), f"is already the id of row {cells.table.row_number(int(first[repeats[0]]))}")
     keys = pa.table({"length": pc.binary_length(ids), "id": ids})
-    return pc.sort_indices(keys, [("length", "ascending"), ("id", "ascending")]).to_numpy().astype(np.int64)
+    order = pc.sort_indices(keys, [("length", "ascending"), ("id", "ascending")]).to_numpy().astype(np.int64)
+    ordered = ids.take(order)
+    if len(repeats := np.flatnonzero(pc.equal(ordered[:-1], ordered[1:]))):
+        first, second = order[repeats[0] : repeats[0] + 2].tolist()
+        cells.stop(second, f"is already the id of row {cells.table.row_number(first)}")
+    return order
 
 
 def read_edges(table: Table, ids: pa.Array, weight: str | None, drop_unknown: bool) -> tuple[Edges, int]:
     """The edges as listed, and how many were dropped for an unknown id."""
     if len(table.header) < 2:
         raise GraphoodError(f"{table.name} needs two columns, the source's id and the target's, and has one")
-    ends = np.stack([pc.index_in(table[end].text, ids).fill_null(-1).to_numpy() for end in (0, 1)])
+    texts = pa.chunked_array([pa.array(table.header[:2], ids.type), table[0].text, table[1].text])
+    found = pc.index_in(texts, ids).fill_null(-1).to_numpy()
+    header, ends = found[:2], found[2:].reshape(2, -1)
     known = (ends >= 0).all(axis=0)
     for end in () if drop_unknown else (0, 1):
         table[end].refuse(ends[end] < 0, "is not the id of a node; dataset.unknown_ids=drop leaves such edges out")
     index, weights = ends[:, known], None
     if weight:
         weights = torch.from_numpy(_weights(table[table.require(weight, "the edges' weight")])[known])
-    elif not (first_row := pc.index_in(pa.array(table.header[:2], ids.type), ids)).null_count:
-        index = np.column_stack([first_row.to_numpy(), index])  # the file has no header
+    elif (header >= 0).all():  # the file has none, and begins with an edge
+        index = np.column_stack([header, index])
     return Edges(torch.from_numpy(index).long(), len(ids), weights), int((~known).sum())
 
 

@@ -1,7 +1,8 @@
 """From a CSV, TSV or Parquet file, or a data frame, to a `Table`."""
 
 import csv
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from functools import reduce
 from itertools import islice
 from pathlib import Path
@@ -14,30 +15,36 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
-from graphood.data.tables.table import Table
+from graphood.data.tables.table import Table, name_key
 from graphood.errors import GraphoodError, reading
 
-MOST_BYTES, MOST_CELLS, MOST_COLUMNS, LONGEST_LINE = 16 * 10**9, 2 * 10**9, 50_000, 2**24
+MOST_BYTES, MOST_CELLS, MOST_COLUMNS, LONGEST_LINE = 16 * 10**9, 2 * 10**9, 50_000, 4_000_000
+PLAIN = re.compile(
+    r"(?:(?!0\d)(?:-?\d++(?:\.\d++)?(?:e[-+]?\d++)?)? )*+"
+)  # cells of numbers with no leading zeros, each with a space after it
+LONG = 2000  # characters
 HEAD = 30  # lines in which the delimiter and the header are looked for
 
 
-def read(source: Path | pd.DataFrame, role: str) -> Table:
+def read(source: Path | pd.DataFrame, role: str, verbatim: Collection[str] | None = None) -> Table:
+    """The first column and the `verbatim` ones stay text, or with None all do. Others may come as numbers."""
     if isinstance(source, pd.DataFrame):
         return _of_frame(f"the {role} frame", source)
     if not source.is_file():
         raise GraphoodError(f"dataset.{role}={source} is not a file")
     _limit(source, source.stat().st_size, MOST_BYTES, "bytes")
     with reading(source):
-        return _read_parquet(source) if source.suffix.lower() in (".parquet", ".pq") else _read_text(source)
+        return _read_parquet(source) if source.suffix.lower() in (".parquet", ".pq") else _read_text(source, verbatim)
 
 
-def _read_text(path: Path) -> Table:
+def _read_text(path: Path, verbatim: Collection[str] | None) -> Table:
     try:
         lines = _head(path)
         delimiter = _delimiter(lines)
         header, consumed = _header(path, lines, delimiter)
         _limit(path, len(header), MOST_COLUMNS, "columns")
-        arrays = _parse(path, len("".join(lines[:consumed]).encode()), len(header), delimiter)
+        types = _types(header, lines[consumed:], delimiter, verbatim)
+        arrays = _parse(path, len("".join(lines[:consumed]).encode()), types, delimiter)
     except UnicodeDecodeError as error:
         raise GraphoodError(f"{path} is not UTF-8 text; save it as CSV UTF-8, or as Parquet") from error
 
@@ -58,7 +65,9 @@ def _head(path: Path) -> list[str]:
 
 def _delimiter(lines: list[str]) -> str:
     filled = [line for line in lines if line.strip()]
-    sample = "".join(filled[: max(3, 30_000 // max(map(len, filled), default=1))])
+    # The sniffer is slow, and the start of a wide table's header tells it enough.
+    sample = filled[0][:LONG] if filled and len(filled[0]) > LONG else "".join(filled[:12])
+    sample += '"' * (sample.count('"') % 2)
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|"]) if sample else None
     return (dialect and dialect.delimiter) or ","
 
@@ -80,8 +89,20 @@ def _header(path: Path, lines: list[str], delimiter: str) -> tuple[list[str], in
     return next(fitting, rows[0])
 
 
-def _parse(path: Path, start: int, width: int, delimiter: str) -> list[pa.Array]:
-    names = list(map(str, range(width)))
+def _types(header: list[str], lines: list[str], delimiter: str, verbatim: Collection[str] | None) -> list[pa.DataType]:
+    """Parsing a column straight into numbers takes half the time, so it is tried where the first cells allow."""
+    rows = [row for row in csv.reader(lines, delimiter=delimiter) if len(row) == len(header)]
+    if verbatim is None or delimiter == ";" or not rows:
+        return [pa.string()] * len(header)
+    kept, columns = set(map(name_key, verbatim)), enumerate(zip(header, zip(*rows, strict=True), strict=True))
+    plain = (
+        at and name_key(name) not in kept and PLAIN.fullmatch(" ".join(cells) + " ") for at, (name, cells) in columns
+    )
+    return [pa.float64() if one else pa.string() for one in plain]
+
+
+def _parse(path: Path, start: int, types: list[pa.DataType], delimiter: str) -> list[pa.Array]:
+    names, width = list(map(str, range(len(types)))), len(types)
     with pa.memory_map(str(path)) as file:
         body = file.read_buffer()[start:]
         if not body.size:
@@ -89,21 +110,23 @@ def _parse(path: Path, start: int, width: int, delimiter: str) -> list[pa.Array]
         try:
             table = pyarrow.csv.read_csv(
                 body,
-                pyarrow.csv.ReadOptions(column_names=names, block_size=LONGEST_LINE),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=max(LONGEST_LINE, 6000 * width)),
                 pyarrow.csv.ParseOptions(
                     delimiter=delimiter,
                     newlines_in_values=True,
                     invalid_row_handler=lambda row: "error" if row.text.strip(f'{delimiter} \t"') else "skip",
                 ),
                 pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
+                    column_types=dict(zip(names, types, strict=True)), null_values=[""], strings_can_be_null=True
                 ),
             )
         except pa.ArrowInvalid:
+            if pa.float64() in types:
+                return _parse(path, start, [pa.string()] * width, delimiter)
             _find_ragged_row(path, start, width, delimiter)
             raise
         last = table[-1][-1].as_py() if len(table) else None
-        if last and "\n" in last and b'"' not in body[-len(last) // 2 - 4 :].to_pybytes():
+        if isinstance(last, str) and "\n" in last and b'"' not in body[-len(last) // 2 - 4 :].to_pybytes():
             raise GraphoodError(f"{path} has a quote that is never closed, before {last[:40]!r}")
     return [column.combine_chunks() for column in table.columns]
 

@@ -40,7 +40,7 @@ class Table:
 
     def find(self, name: str) -> int | None:
         """A column's position. Case, and spaces for underscores, matter only where two names differ in nothing else."""
-        found = self._positions.get(_key(name), [])
+        found = self._positions.get(name_key(name), [])
         found = [position for position in found if self.header[position] == name] or found
         if len(found) > 1:
             raise GraphoodError(f"{self.name} has {len(found)} columns named {name}")
@@ -58,7 +58,7 @@ class Table:
     def _positions(self) -> dict[str, list[int]]:
         positions: dict[str, list[int]] = {}
         for position, name in enumerate(self.header):
-            positions.setdefault(_key(name), []).append(position)
+            positions.setdefault(name_key(name), []).append(position)
         return positions
 
 
@@ -94,5 +94,5 @@ class Cells:
         )
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     return re.sub(r"[\s_]+", " ", normalize("NFC", name)).strip().casefold()
