@@ -1,0 +1,18 @@
+"""Models that were saved in each format version, with the scores that they gave then. Never write these files again."""
+
+import pandas as pd
+import pytest
+
+from graphood import Monitor
+from tests.helpers import ROOT
+
+STORED = sorted((ROOT / "tests" / "stored").glob("*/*/model.ckpt"))
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: "-".join(path.parts[-3:-1]))
+def test_a_stored_model_opens_and_scores_as_it_did(path):
+    tables = (path.parents[1] / "nodes.csv", path.parents[1] / "edges.csv")
+    model, then = Monitor.load(path), pd.read_csv(path.with_name("scores.csv"))
+    now = model.score(*tables)
+    assert now["score"].tolist() == pytest.approx(then["score"].tolist(), abs=1e-3)
+    assert now["prediction"].tolist() == model.adapt(*tables)["before"].tolist() == then["prediction"].tolist()
