@@ -13,6 +13,7 @@ from graphood.run.fitting import Prepared, assemble
 from graphood.run.folder import atomically
 from graphood.run.job import Job
 from graphood.run.model import Model
+from graphood.run.provenance import data_hash
 
 
 def trained(job: Job, prepared: Prepared, folder: Path) -> Model:
@@ -33,7 +34,7 @@ def _key(prepared: Prepared, method: Method) -> str:
     settings = {key: prepared.settings[key] for key in ("seed", "preprocess", "backbone", "method")}
     if not list(method.detector.parameters()):  # it takes no part in training, so such methods share a backbone
         settings["method"] = {k: v for k, v in settings["method"].items() if k not in ("name", "detector")}
-    digest = hashlib.sha256((json.dumps(settings, sort_keys=True) + prepared.data_hash).encode())
+    digest = hashlib.sha256((json.dumps(settings, sort_keys=True) + data_hash(prepared.dataset)).encode())
     development = prepared.scenario.development
     exposure = development.exposure if method.needs_exposure else ()
     for nodes in (*development.train, *development.validation, *exposure):

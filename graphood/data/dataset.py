@@ -33,6 +33,10 @@ class Nodes:
             raise GraphoodError(f"{graph.name} has {graph.num_nodes} nodes and {len(y)} labels")
         return cls(graph, torch.arange(graph.num_nodes), torch.as_tensor(y, dtype=torch.int64))
 
+    @classmethod
+    def unlabelled(cls, graph: Graph) -> "Nodes":
+        return cls.of(graph, torch.full((graph.num_nodes,), UNKNOWN))
+
     def __len__(self) -> int:
         return len(self.index)
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from graphood.data.dataset import UNKNOWN, Nodes
+from graphood.data.dataset import Nodes
 from graphood.data.scenario import Development, Target, Test
 from graphood.data.shifts.probes import planted, probes
 from graphood.fit.method import pooled_metric
@@ -49,8 +49,7 @@ class Evaluation:
 def validation_test(development: Development, seed: int) -> Test:
     """Validation nodes against synthetic shifts. It holds no test data, so a sweep may choose by it."""
     targets = {
-        name: Target((Nodes.of(graph, torch.full((graph.num_nodes,), UNKNOWN)),), development.validation)
-        for name, graph in probes(development, seed)
+        name: Target((Nodes.unlabelled(graph),), development.validation) for name, graph in probes(development, seed)
     }
     return Test(development.validation, targets)
 

@@ -20,7 +20,6 @@ from graphood.fit.method import Method
 from graphood.nn.backbones import Forward
 from graphood.run.job import Job
 from graphood.run.model import Model
-from graphood.run.provenance import data_hash
 
 # With a checkpoint these come from the file. The seed of the split and the shift does too.
 MODEL_SETTINGS = ("preprocess", "backbone", "method")
@@ -33,7 +32,6 @@ class Prepared:
     scenario: Scenario
     start: Model | Method
     settings: dict[str, Any]
-    data_hash: str
     dataset: Dataset
 
     @property
@@ -69,24 +67,27 @@ def prepare(job: Job) -> Prepared:
         method.check(development)
         for part in (method.backbone, cast(Detector, method.detector)):
             part.describe()  # fails now if it could not be saved later
-        return Prepared(scenario, method, settings, data_hash(dataset), dataset)
+        return Prepared(scenario, method, settings, dataset)
     _check_match(job, model, scenario)
     if "false_alarm_rate" in job.description.overrides:
         model.calibration.false_alarm_rate = job.false_alarm_rate
     settings |= {key: model.settings[key] for key in MODEL_SETTINGS}
     settings["false_alarm_rate"] = model.calibration.false_alarm_rate
     scenario = replace(scenario, test=scenario.test.without(model.knows))
-    return Prepared(scenario, model, settings, data_hash(dataset), dataset)
+    return Prepared(scenario, model, settings, dataset)
 
 
 def source_for(job: Job, model: Model | None) -> Source:
     """A trained model reads tables as it read its own."""
-    if not model or isinstance(job.dataset, UserTables) == bool(model.schema):
-        return (
-            replace(job.dataset, schema=model.schema) if model and isinstance(job.dataset, UserTables) else job.dataset
-        )
-    wrong = "on tables, and needs dataset=csv" if model.schema else "on another data set, and cannot read tables"
-    raise GraphoodError(f"the model was trained {wrong}")
+    if model is None:
+        return job.dataset
+    if isinstance(job.dataset, UserTables):
+        if not model.schema:
+            raise GraphoodError("the model was trained on another data set, and cannot read tables")
+        return replace(job.dataset, schema=model.schema)
+    if model.schema:
+        raise GraphoodError("the model was trained on tables, and needs dataset=csv")
+    return job.dataset
 
 
 def _check_match(job: Job, model: Model, scenario: Scenario) -> None:

@@ -15,7 +15,8 @@ from graphood.run.adaptation import Outcome
 from graphood.run.folder import atomically
 from graphood.run.model import Model, Scores
 
-FORMULA = r"^(?![+-]\d+(?:\.\d+)?\Z)(?=[=+\-@\t\r])"  # a spreadsheet would run such a cell; a plain number is safe
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+SIGNED_NUMBER = re.compile(r"[+-]\d+(?:\.\d+)?")  # it starts like a formula, and is safe
 TEXT_COLUMNS = ("graph", "node", "prediction", "before", "after", "adapted_prediction")
 
 
@@ -68,8 +69,8 @@ def as_text(cells: pd.Series) -> pd.Series:
     """A leading quote stops a spreadsheet from running a cell as a formula."""
     if cells.dtype.kind == "i":
         return cells
-    risky = cells.str.startswith(tuple("=+-@\t\r"))
-    return cells.mask(risky, cells[risky].map(lambda text: re.sub(FORMULA, "'", text)))
+    risky = cells.str.startswith(FORMULA_STARTS)
+    return cells.mask(risky, cells[risky].map(lambda text: text if SIGNED_NUMBER.fullmatch(text) else f"'{text}"))
 
 
 def _table(graph: Graph, **columns: Any) -> pd.DataFrame:

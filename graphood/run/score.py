@@ -36,11 +36,8 @@ class Scoring(Job):
         earlier, adapter = flagged_before(self.previous) if self.previous else None, self.adapter()
         with start(self) as run:
             adapter.check(run.prepared.start.backbone)
-            model, graphs, started = (
-                fit(self, run.prepared).model,
-                run.prepared.scenario.test.held_out,
-                time.perf_counter(),
-            )
+            model, graphs = fit(self, run.prepared).model, run.prepared.scenario.test.held_out
+            started = time.perf_counter()
             scored = {scores: score_table(model, scores) for scores in (model.score(nodes.graph) for nodes in graphs)}
             metrics: dict[str, Any] = {"seconds": {"score": time.perf_counter() - started}}
             metrics["quality"] = quality(list(zip(scored, graphs, strict=True)))

@@ -14,7 +14,7 @@ from graphood.run.fitting import Prepared, prepare
 from graphood.run.folder import atomically, claim, write_metrics
 from graphood.run.job import Job
 from graphood.run.model import Model, Scores
-from graphood.run.provenance import provenance
+from graphood.run.provenance import data_hash, provenance
 from graphood.run.verdict import overall, verdict
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Run:
 
         metrics = metrics | {"verdict": overall({section.name: section.verdict for section in sections})}
         metrics |= {"dropped_edges": dataset.dropped_edges} if dataset.schema else {}
-        metrics |= provenance(self.job.trainer.device) | {"data_hash": self.prepared.data_hash}
+        metrics |= provenance(self.job.trainer.device) | {"data_hash": data_hash(dataset)}
         write_metrics(folder, metrics)
         self.job.logger.log_results(metrics, tables[0] if tables else None, plots)
         notes = (f"Note: {note}." for note in metrics["notes"])

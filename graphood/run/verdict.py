@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from graphood.adapt.summary import column_moments
-from graphood.data.dataset import UNKNOWN, Nodes
+from graphood.data.dataset import Nodes
 from graphood.data.tables.columns import Date, Number
 from graphood.metrics import accuracy, macro_f1
 from graphood.run.model import Model, Scores
@@ -19,7 +19,7 @@ MOST_LISTED = 20
 
 def verdict(model: Model, scores: Scores) -> dict[str, Any]:
     graph, rate = scores.graph, model.calibration.false_alarm_rate
-    new = ~model.knows(Nodes.of(graph, torch.full((graph.num_nodes,), UNKNOWN)))
+    new = ~model.knows(Nodes.unlabelled(graph))
     flags = scores.flagged[new] if new.sum() >= 100 else scores.flagged  # training nodes are flagged less often
     share, moved = flags.double().mean().item(), moved_columns(model, scores)
     causes = ["its nodes' signals have risen together"] if scores.shifted else []

@@ -70,6 +70,7 @@ def _parts(kind: str) -> tuple[str, str]:
 
 def _draws(kind: str, source: Nodes, split: Split, seed: int) -> Iterator[Nodes]:
     (population, fault), rng = _parts(kind), stream(seed, f"{kind} test")
+    unseen = without_known_labels(source, split)
     for number, keep in enumerate(POPULATIONS[population](source, rng), 1):
-        nodes = without_known_labels(source, split).induced(keep, f"{kind} {number}")
+        nodes = unseen.induced(keep, f"{kind} {number}")
         yield nodes.on(FAULTS[fault](nodes.graph, nodes.index, rng))

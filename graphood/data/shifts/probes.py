@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import torch
 
-from graphood.data.dataset import UNKNOWN, Nodes
+from graphood.data.dataset import Nodes
 from graphood.data.scenario import Development, Test, stream
 from graphood.data.shifts.covariate import Damage
 from graphood.data.shifts.feature import FeatureShift
@@ -24,7 +24,7 @@ def probes(development: Development, seed: int) -> Iterator[tuple[str, Graph]]:
 def planted(development: Development, seed: int) -> Test:
     """Faults in a few nodes of copies of the first source. Training nodes stay out of the comparison."""
     train = development.train[0]
-    everyone = Nodes.of(train.graph, torch.full((train.graph.num_nodes,), UNKNOWN))
+    everyone = Nodes.unlabelled(train.graph)
     others = everyone[~torch.isin(everyone.index, train.index)]
     if len(others) <= max(1, round(PLANTED * len(everyone))):
         return Test((), {})

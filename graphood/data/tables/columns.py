@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from graphood.data.tables.dates import days, looks_dated
 from graphood.data.tables.numbers import finite, looks_numeric, numbers, plain_numbers
-from graphood.data.tables.table import Cells
+from graphood.data.tables.table import Cells, holds_numbers
 
 SAMPLE = 2048  # rows that a number's centre and scale come from
 MOST_CATEGORIES, MOST_WORDS = 256, 2000  # with a feature of their own
@@ -204,7 +204,7 @@ def plain_name(text: str) -> str:
 
 def _has_leading_zeros(cells: Cells) -> bool:
     """As postcodes do."""
-    if pa.types.is_integer(cells.array.type) or pa.types.is_floating(cells.array.type):
+    if holds_numbers(cells.array):
         return False
     return any(text and text[0] == "0" and len(text) > 1 and text.isdigit() for text in cells.array[:50].to_pylist())
 

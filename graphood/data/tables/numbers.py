@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphood.data.tables.table import Cells, Table
+from graphood.data.tables.table import Cells, Table, holds_numbers
 
 MISSING = ("na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "-", "\\n")
 TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
@@ -23,8 +23,7 @@ PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}  # by decimal mark
 
 def plain_numbers(cells: Cells) -> np.ndarray | None:
     """The column, if it can be read at full speed. Blanks are NaN."""
-    typed = not pa.types.is_string(cells.array.type) and not pa.types.is_large_string(cells.array.type)
-    if not typed and (cells.table.delimiter == ";" or cells.table.options.decimal == ","):
+    if not holds_numbers(cells.array) and (cells.table.delimiter == ";" or cells.table.options.decimal == ","):
         return None
     try:
         return cells.array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)

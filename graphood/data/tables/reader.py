@@ -15,13 +15,12 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
-from graphood.data.tables.table import Table, name_key
+from graphood.data.tables.table import Table, holds_numbers, name_key
 from graphood.errors import GraphoodError, reading
 
 MOST_BYTES, MOST_CELLS, MOST_COLUMNS, LONGEST_LINE = 16 * 10**9, 2 * 10**9, 50_000, 4_000_000
-PLAIN = re.compile(
-    r"(?:(?!0\d)(?:-?\d++(?:\.\d++)?(?:e[-+]?\d++)?)? )*+"
-)  # cells of numbers with no leading zeros, each with a space after it
+# Cells that are blank or numbers with no leading zeros, each with a space after it.
+PLAIN = re.compile(r"(?:(?!0\d)(?:-?\d++(?:\.\d++)?(?:e[-+]?\d++)?)? )*+")
 LONG = 2000  # characters
 HEAD = 30  # lines in which the delimiter and the header are looked for
 
@@ -90,7 +89,7 @@ def _header(path: Path, lines: list[str], delimiter: str) -> tuple[list[str], in
 
 
 def _types(header: list[str], lines: list[str], delimiter: str, verbatim: Collection[str] | None) -> list[pa.DataType]:
-    """Parsing a column straight into numbers takes half the time, so it is tried where the first cells allow."""
+    """Parsing a column straight into numbers saves a pass and a copy, so it is tried where the first cells allow."""
     rows = [row for row in csv.reader(lines, delimiter=delimiter) if len(row) == len(header)]
     if verbatim is None or delimiter == ";" or not rows:
         return [pa.string()] * len(header)
@@ -182,8 +181,7 @@ def _typed(name: str, columns: list[tuple[str, pa.Array]]) -> Table:
             raise GraphoodError(f"{name}, column {title}: cells of type {array.type} must be spread over columns")
         if pa.types.is_floating(array.type):
             array = pc.if_else(pc.is_nan(array), None, array)
-        numeric = pa.types.is_floating(array.type) or pa.types.is_integer(array.type)
-        arrays.append(array if numeric else array.cast(pa.large_string()))
+        arrays.append(array if holds_numbers(array) else array.cast(pa.large_string()))
     return _tidy(Table(name, [title.strip() for title, _ in columns], arrays, lambda index: index + 1))
 
 

@@ -94,5 +94,10 @@ class Cells:
         )
 
 
+def holds_numbers(array: pa.Array) -> bool:
+    """Rather than text."""
+    return pa.types.is_integer(array.type) or pa.types.is_floating(array.type)
+
+
 def name_key(name: str) -> str:
     return re.sub(r"[\s_]+", " ", normalize("NFC", name)).strip().casefold()
