@@ -67,8 +67,8 @@ def show(results: pd.DataFrame, figures: list[str]) -> None:
         cases = seeds.droplevel("candidate").groupby(["graph", "shift"], sort=False)
         cells = cases.agg(lambda values: f"{values.mean():.2f} ± {values.std():.2f}")
         print(f"\n{candidate}: {figures[0]}\n{cells[figures[0]].unstack('graph', sort=False).fillna('').to_string()}")
-        overall, means = seeds.groupby("seed").mean(), cases[figures[0]].mean()
-        print("mean:", ", ".join(f"{name} {overall[name].mean():.2f} ± {overall[name].std():.2f}" for name in figures))
+        overall, means = seeds.groupby("seed").mean().dropna(axis=1, how="all"), cases[figures[0]].mean()
+        print("mean:", ", ".join(f"{name} {overall[name].mean():.2f} ± {overall[name].std():.2f}" for name in overall))
         print(f"worst of {len(means)} cases: {figures[0]} {means.min():.2f} ({', '.join(means.idxmin())})")
 
 

@@ -4,6 +4,7 @@ import json
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -75,10 +76,14 @@ class Monitor:
     def score(self, nodes: Any, edges: Any = None, *, options: Options = None) -> pd.DataFrame:
         """The rows of `scores.csv`. Its `attrs` hold the `verdict`, and with labels the `quality`."""
         with _contained():
-            unseen = self._read(_job("train", nodes, edges, options))
-            scores = self.model.score(unseen.graph)
-            table = score_table(self.model, scores).drop(columns="graph")
-            table.attrs = {"verdict": verdict(self.model, scores), "quality": quality([(scores, unseen)])}
+            job, model = _job("train", nodes, edges, options), self.model
+            if "false_alarm_rate" in job.description.overrides:  # for this call alone
+                model = replace(model, calibration=copy(model.calibration))
+                model.calibration.false_alarm_rate = job.false_alarm_rate
+            unseen = self._read(job)
+            scores = model.score(unseen.graph)
+            table = score_table(model, scores).drop(columns="graph")
+            table.attrs = {"verdict": verdict(model, scores), "quality": quality([(scores, unseen)])}
             return table
 
     def adapt(self, nodes: Any, edges: Any = None, *, adapter: str = "align", options: Options = None) -> pd.DataFrame:

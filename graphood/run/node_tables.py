@@ -56,13 +56,12 @@ def write_tables(path: Path, tables: Iterable[pd.DataFrame]) -> None:
             table.assign(**texts).to_csv(file, header=number == 0, index=False)
 
 
-def flagged_before(path: Path) -> pd.Series:
-    """The ids, as they are written, that an earlier `scores.csv` flags. `path` is the file or its folder."""
+def flagged_before(path: Path) -> dict[str, pd.Series]:
+    """By graph, the ids that an earlier `scores.csv` flags, as they are written. `path` is the file or its folder."""
     path = path / "scores.csv" if path.is_dir() else path
     with reading(path):
         table = pd.read_csv(path, usecols=["graph", "node", "flagged"], dtype=str, keep_default_na=False)
-    first = table["graph"] == table["graph"].iloc[0] if len(table) else []  # later ones are shifted copies
-    return table["node"][first & (table["flagged"] == "1")]
+    return {name: rows["node"][rows["flagged"] == "1"] for name, rows in table.groupby("graph")}
 
 
 def as_text(cells: pd.Series) -> pd.Series:

@@ -69,6 +69,9 @@ class Scoring(Job):
         return figures["targets"]
 
 
-def _mark_new(table: pd.DataFrame, earlier: pd.Series) -> int:
-    table["newly_flagged"] = table["flagged"] * ~as_text(table["node"]).astype(str).isin(earlier)
+def _mark_new(table: pd.DataFrame, earlier: dict[str, pd.Series]) -> int:
+    """A run that split a table by time or domain has its nodes under other graphs' names, and then all count."""
+    name = table["graph"].iloc[0]
+    before = earlier[name] if name in earlier else [node for nodes in earlier.values() for node in nodes]
+    table["newly_flagged"] = table["flagged"] * ~as_text(table["node"]).astype(str).isin(before)
     return int(table["newly_flagged"].sum())

@@ -147,3 +147,21 @@ def test_shifts_and_methods_work_on_tables(job, entry, overrides, targets):
     metrics = job(*files(*export(0)), "dataset.label=topic", *overrides, *quick, entry=entry).run()
     assert len(metrics["targets"]) == targets
     assert all(0 < value <= 1 for key, value in metrics["mean"].items() if key in ("auroc", "after"))
+
+
+@pytest.mark.parametrize(("graphs", "new"), [(("structure", "graph"), 1000), (("north", "south"), 0)])
+def test_earlier_flags_are_those_of_the_same_graph_or_else_of_all_its_parts(score, graphs, new):
+    nodes, edges = export(0)
+    earlier = pd.DataFrame({"graph": [graphs[0]] * 1000 + [graphs[1]] * 1000, "node": nodes["member"], "flagged": 1})
+    earlier.to_csv("earlier.csv", index=False)
+    table, _ = read(score(nodes, edges, "previous=earlier.csv"))
+    assert table["flagged"][:1000].any()
+    assert table["flagged"][1000:].any()
+    assert table["newly_flagged"].equals(table["flagged"] * (table.index < new))
+
+
+def test_the_api_takes_another_false_alarm_rate_for_one_call(trained):
+    model = Monitor.load(trained / "model.ckpt")
+    for options, rate in (({"false_alarm_rate": 0.3}, 0.3), (None, 0.05)):
+        scores = model.score(*export(0), options=options)
+        assert scores["flagged"].eq(scores["p_value"] <= rate).all()
