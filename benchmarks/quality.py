@@ -13,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 
-from graphood.config.launch import compose_job
+from graphood.config.compose import compose_job
 
 
 def measure(entry: str, overrides: dict[str, str]) -> dict[str, Any]:

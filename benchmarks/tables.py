@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from benchmarks.timing import GRAPHOOD, process, report, runs, seconds
 from graphood import Monitor
-from graphood.config.launch import compose_job
+from graphood.config.compose import compose_job
 from graphood.data.sources.synthetic import Synthetic
 
 FLOOR = "import sys, torch, torch_geometric, pandas; [pandas.read_csv(path) for path in sys.argv[1:]]"

@@ -18,7 +18,7 @@ from tqdm import tqdm
 
 from benchmarks.grids import GRIDS
 from benchmarks.trained import trained
-from graphood.config.launch import compose_job
+from graphood.config.compose import compose_job
 from graphood.data.dataset import Dataset, Source
 from graphood.graph import as_dense
 from graphood.run.adaptation import Adapting

@@ -4,6 +4,8 @@ seed: 0
 false_alarm_rate: 0.05 # the share of in-distribution nodes that may be flagged
 data_dir: ${first:${oc.env:GRAPHOOD_DATA,null},${cache_dir:}}
 output_dir: null # null is a new folder under outputs/, or under multirun/ for a sweep
+weights_dir: ${sweep_folder:weights} # where trained weights are kept for other jobs; a single run keeps none
+plots: basic # or none, or all: GOLD's paper's figures too
 checkpoint: null # a model.ckpt to use in place of training
 isolated_nodes: keep # their energy, when it is propagated; the benchmark's data sets say shrink
 
@@ -19,6 +21,12 @@ split:
   calibration: 0.5 # of the validation nodes
   public: ${pick:${entry},{train:true,adapt:false}} # use the data set's own split, if it has one
   whole_graphs: ${pick:${entry},{train:false,adapt:true}} # validate on validation graphs, if the shift has them
+
+sampling:
+  _target_: graphood.data.sampling.Sampling
+  mode: auto # whole, or neighbours; auto samples a large graph, and with trainer=ddp
+  batch_size: 1024 # training nodes in a step, over all processes
+  fanouts: [10, 10] # the most edges that a node keeps, in each hop
 
 hydra:
   output_subdir: null # the run writes its own, resolved config

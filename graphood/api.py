@@ -14,7 +14,7 @@ import pandas as pd
 import torch
 from torch import nn
 
-from graphood.config.launch import compose_job
+from graphood.config.compose import compose_job
 from graphood.data.dataset import Nodes
 from graphood.data.scenario import stream
 from graphood.data.sources.pyg import Pyg
@@ -24,9 +24,10 @@ from graphood.nn.wrapped import Wrapped
 from graphood.run import fitting
 from graphood.run.adaptation import Adapting
 from graphood.run.evaluation import planted_faults
+from graphood.run.loading import source_for
 from graphood.run.model import Model
-from graphood.run.node_tables import prediction_table, score_table
-from graphood.run.verdict import quality, verdict
+from graphood.run.node_tables import plain, prediction_table, score_table
+from graphood.run.verdict import judged, quality, verdict
 
 Options = Mapping[str, Any] | None
 
@@ -59,6 +60,7 @@ class Monitor:
         with _contained():
             job = _job("train", nodes, edges, given | ({"dataset.label": label} if label else {}) | dict(options or {}))
             prepared = fitting.prepare(job)
+            fitting.refuse_domain_adaptation(job, prepared)
             if network is None:
                 fitted = fitting.fit(job, prepared)
                 model, notes = fitted.model, fitted.notes
@@ -82,8 +84,8 @@ class Monitor:
                 model.calibration.false_alarm_rate = job.false_alarm_rate
             unseen = self._read(job)
             scores = model.score(unseen.graph)
-            table = score_table(model, scores).drop(columns="graph")
-            table.attrs = {"verdict": verdict(model, scores), "quality": quality([(scores, unseen)])}
+            table = plain(score_table(model, unseen.graph, scores))
+            table.attrs = {"verdict": verdict(model, unseen.graph, scores), "quality": quality([judged(scores, unseen)])}
             return table
 
     def adapt(self, nodes: Any, edges: Any = None, *, adapter: str = "align", options: Options = None) -> pd.DataFrame:
@@ -92,9 +94,10 @@ class Monitor:
             job = _job("adapt", nodes, edges, {"adapter": adapter, **(options or {})})
             adapting = Adapting(self.model.to(job.trainer.device), job.adapter(), job.trainer, job.logger, job.seed)
             adapting.adapter.check(self.model.backbone)
-            figures, (outcome,) = adapting.measure({"graph": (self._read(job),)}, "accuracy")
-            table = prediction_table(self.model, outcome).drop(columns="graph")
-            table.attrs = figures["targets"]["graph"]
+            unseen = self._read(job)
+            row, (outcome,) = adapting.target((unseen,), "accuracy")
+            table = plain(prediction_table(self.model, unseen.graph, outcome.before, outcome.after.logits))
+            table.attrs = row
             return table
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -102,7 +105,7 @@ class Monitor:
 
     def _read(self, job: Any) -> Nodes:
         """The graph, and those of its nodes that the model was not fitted on."""
-        dataset = fitting.source_for(job, self.model).load(job.data_dir, stream(job.seed, "dataset"))
+        dataset = source_for(job, self.model).load(job.data_dir, stream(job.seed, "dataset"))
         _warn(list(dataset.notes))
         nodes, expected = self.model.preprocess.dataset(dataset).only_source, self.model.backbone.num_features
         if nodes.graph.num_features != expected:
@@ -114,7 +117,7 @@ def _wrap(job: Any, prepared: fitting.Prepared, network: nn.Module) -> Model:
     method, development = prepared.start, prepared.scenario.development
     if prepared.dataset.schema or not prepared.dataset.public_split:
         raise GraphoodError("to wrap a network, give a PyG Data whose train_mask marks the nodes it was trained on")
-    if type(method) is not Supervised:
+    if type(method) is not Supervised or method.terms:
         raise GraphoodError(
             f"method={job.description.choices['method']} trains its own backbone, so it cannot wrap one"
         )

@@ -1,6 +1,7 @@
 """The error that users are meant to read."""
 
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,3 +39,8 @@ def reading(path: Path) -> Iterator[None]:
 
 def complain(message: object) -> None:
     print("error:", *str(message).splitlines(), file=sys.stderr)
+
+
+def quiet_libraries() -> None:
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")  # `python -W default` shows them

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from graphood.errors import GraphoodError
-from graphood.sparse import Pattern, SparseMatrix
+from graphood.sparse import MANY_ENTRIES, Pattern, SparseMatrix
 
 if TYPE_CHECKING:
     from torch_geometric.data import Data
@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 # Up to this share of non-zero entries the sparse product is the faster one, and about as small.
 SPARSE_UP_TO = 0.4
+LARGE = 80_000  # nodes; a larger graph is trained on samples, and its shifted copies are not kept
+CHUNK = 8192  # rows at a time, where a whole array would be a temporary
 
 
 def as_features(x: np.ndarray | scipy.sparse.sparray) -> Features:
@@ -49,14 +51,33 @@ def scale_columns(x: Features, scale: Tensor) -> Features:
     return x.scale_columns(scale) if isinstance(x, SparseMatrix) else x * scale
 
 
-def row_sums(x: Features) -> Tensor:
-    return x.row_sums() if isinstance(x, SparseMatrix) else x.sum(dim=1)
+def take_rows(x: Features, rows: Tensor) -> Features:
+    return x.take_rows(rows) if isinstance(x, SparseMatrix) else x.index_select(0, rows)
 
 
-def column_sums(x: Features) -> Tensor:
+def mapped_product(function: Callable[[Tensor], Tensor], x: Features, dense: Tensor) -> Tensor:
+    """`function(x) @ dense`, for a function of each entry that maps 0 to 0."""
     if isinstance(x, SparseMatrix):
-        return x.pattern.col.bincount(x.values, minlength=x.shape[1]).to(x.values.dtype)
-    return x.sum(dim=0)
+        return entrywise(function, x) @ dense
+    return torch.cat([function(rows) @ dense for rows in x.split(CHUNK)])
+
+
+def row_sums(x: Features, function: Callable[[Tensor], Tensor]) -> Tensor:
+    """Of `function` of each entry. It must map 0 to 0."""
+    if isinstance(x, SparseMatrix):
+        return SparseMatrix(x.pattern, function(x.values)).row_sums()
+    return torch.cat([function(rows).sum(dim=1) for rows in x.split(CHUNK)])
+
+
+def column_sums(x: Features, function: Callable[[Tensor], Tensor]) -> Tensor:
+    if isinstance(x, SparseMatrix):
+        return x.pattern.col.bincount(function(x.values), minlength=x.shape[1]).to(x.values.dtype)
+    return torch.stack([function(rows).sum(dim=0) for rows in x.split(CHUNK)]).sum(dim=0)
+
+
+def joined(parts: list[Tensor]) -> Tensor:
+    """As `torch.cat`, but a single part is not copied."""
+    return parts[0] if len(parts) == 1 else torch.cat(parts)
 
 
 def _once(store: dict[Any, Any], key: object, build: Callable[[], T]) -> T:
@@ -84,6 +105,7 @@ class Edges:
     index: Tensor
     num_nodes: int
     weight: Tensor | None = None
+    inner: int | None = None  # in a sample of a graph, only this many first nodes have their neighbours
     _patterns: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     _operators: dict[Any, SparseMatrix] = field(default_factory=dict, init=False, repr=False)
 
@@ -131,6 +153,18 @@ class Edges:
         """Which nodes receive no message."""
         return self.adjacency().row_sums().detach() == 0
 
+    @property
+    def weights(self) -> Tensor:
+        return torch.ones(len(self), device=self.index.device) if self.weight is None else self.weight
+
+    def thinned(self, share: float) -> "Edges":
+        """With a random `share` of the edges dropped."""
+        return self.reweighted(self.weights * (torch.rand(len(self), device=self.index.device) >= share))
+
+    def without(self, dropped: Tensor) -> "Edges":
+        """Less the edges of a mask."""
+        return Edges(self.index[:, ~dropped], self.num_nodes, None if self.weight is None else self.weight[~dropped])
+
     def reweighted(self, weight: Tensor) -> "Edges":
         """The same edges with other weights, at no cost in sorting. A weight of 0 drops an edge."""
         edges = replace(self, weight=weight)
@@ -139,28 +173,33 @@ class Edges:
 
     def undirected(self) -> "Edges":
         """Each edge once in each direction."""
+        if self.weight is None and "undirected" in self._patterns:
+            return self
         weight = None if self.weight is None else self.weight.repeat(2)
-        return Edges(torch.cat([self.index, self.index.flip(0)], dim=1), self.num_nodes, weight).simple()
+        edges = Edges(torch.cat([self.index, self.index.flip(0)], dim=1), self.num_nodes, weight).simple()
+        edges._patterns["undirected"] = True
+        return edges
 
     def simple(self) -> "Edges":
         """Each edge once, in order, and no self-loops. Repeats keep their largest weight."""
         source, target = self.index.cpu().numpy()
         keep = source != target
-        keys, weight = (source * self.num_nodes + target)[keep], None
+        keys, weight = source * self.num_nodes, None
+        keys += target
+        keys = keys[keep]
         if self.weight is None:
             keys.sort()  # NumPy's is several times faster than torch's
-            keys = keys[np.diff(keys, prepend=-1) > 0]
+            keys = keys[np.append(keys[:-1] != keys[1:], True)[: len(keys)]]
         else:
             keys, position = np.unique(keys, return_inverse=True)
             repeats, places = self.weight.cpu()[keep], torch.from_numpy(position)
             weight = repeats.new_zeros(len(keys)).scatter_reduce(0, places, repeats, "amax")
-        index = torch.from_numpy(np.stack(np.divmod(keys, self.num_nodes)))
-        return Edges(index, self.num_nodes, weight).to(self.index.device)
+        index = np.empty((2, len(keys)), dtype=np.int64)
+        np.divmod(keys, self.num_nodes, out=(index[0], index[1]))
+        return Edges(torch.from_numpy(index), self.num_nodes, weight).to(self.index.device)
 
     def to(self, device: torch.device) -> "Edges":
-        return Edges(
-            self.index.to(device), self.num_nodes, self.weight if self.weight is None else self.weight.to(device)
-        )
+        return replace(self, index=self.index.to(device), weight=None if self.weight is None else self.weight.to(device))
 
     def _loops(self) -> Tensor:
         return (self.index[0] == self.index[1]).nonzero().flatten()
@@ -168,16 +207,17 @@ class Edges:
     def _index_with_loops(self) -> Tensor:
         lacking = torch.ones(self.num_nodes, dtype=torch.bool, device=self.index.device)
         lacking[self.index[0, self._loops()]] = False
-        return torch.cat([self.index, lacking.nonzero().T.expand(2, -1)], dim=1)
+        return torch.cat([self.index.int(), lacking.nonzero().T.int().expand(2, -1)], dim=1)
 
     def _matrix(self, name: str, index: Callable[[], Tensor]) -> SparseMatrix:
         def sort() -> tuple[Pattern, Tensor]:
             source, target = index()
             return Pattern.sort(target, source, (self.num_nodes, self.num_nodes))
 
+        if self.weight is None:  # then neither the order nor the ones need memory
+            pattern = _once(self._patterns, f"{name}, unweighted", lambda: sort()[0])
+            return SparseMatrix(pattern, torch.ones(1, device=self.index.device).expand(len(pattern.col)))
         pattern, order = _once(self._patterns, name, sort)
-        if self.weight is None:
-            return SparseMatrix(pattern, torch.ones(len(order), device=order.device))
         added_loops = self.weight.new_ones(len(order) - len(self))
         return SparseMatrix(pattern, torch.cat([self.weight, added_loops]).index_select(0, order))
 
@@ -253,6 +293,10 @@ class Graph:
     @property
     def node_ids(self) -> np.ndarray:
         return np.arange(self.num_nodes) if self.ids is None else self.ids
+
+    @property
+    def is_large(self) -> bool:
+        return self.num_nodes > LARGE or len(self.edges) > MANY_ENTRIES
 
     @property
     def device(self) -> torch.device:

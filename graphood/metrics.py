@@ -1,6 +1,7 @@
-"""Measures of detection and classification, on torchmetrics. All are fractions."""
+"""Measures of detection and classification, which are fractions and come from torchmetrics, and of shift."""
 
 from collections.abc import Callable
+from itertools import accumulate
 
 import torch
 from torch import Tensor
@@ -53,16 +54,18 @@ def detection_metrics(inliers: Tensor, outliers: Tensor) -> dict[str, float]:
     }
 
 
-def _classes(logits: Tensor, y: Tensor) -> int:
-    return max(logits.shape[1], int(y.max()) + 1)  # a new export may have classes that the model lacks
+def _classes(outputs: Tensor, y: Tensor) -> tuple[Tensor, Tensor, int]:
+    """`outputs` are logits or predicted classes. A new export may have classes that the model lacks."""
+    predicted = outputs.argmax(dim=1) if outputs.ndim == 2 else outputs
+    return predicted, y, max(2, int(predicted.max()) + 1, int(y.max()) + 1)
 
 
-def accuracy(logits: Tensor, y: Tensor) -> float:
-    return float(multiclass_accuracy(logits.argmax(1), y, _classes(logits, y), "micro", validate_args=False))
+def accuracy(outputs: Tensor, y: Tensor) -> float:
+    return float(multiclass_accuracy(*_classes(outputs, y), "micro", validate_args=False))
 
 
-def macro_f1(logits: Tensor, y: Tensor) -> float:
-    return float(multiclass_f1_score(logits.argmax(1), y, _classes(logits, y), "macro", validate_args=False))
+def macro_f1(outputs: Tensor, y: Tensor) -> float:
+    return float(multiclass_f1_score(*_classes(outputs, y), "macro", validate_args=False))
 
 
 def roc_auc(logits: Tensor, y: Tensor) -> float:
@@ -70,6 +73,21 @@ def roc_auc(logits: Tensor, y: Tensor) -> float:
     if y.min() == y.max():
         raise GraphoodError(f"ROC-AUC needs both classes, and the {len(y)} nodes to score have one")
     return float(binary_auroc(_ranks(logits[:, 1] - logits[:, 0]), y.cpu(), validate_args=False))
+
+
+def central_moments(rows: Tensor) -> Tensor:
+    """5 x width: each column's mean, and its second to fifth central moment."""
+    mean = rows.mean(dim=0)
+
+    def sums(centred: Tensor) -> Tensor:
+        return torch.stack([power.sum(dim=0) for power in accumulate([centred] * 5, torch.mul)][1:])
+
+    return torch.cat([mean[None], torch.stack([sums(part - mean) for part in rows.split(8192)]).sum(0) / len(rows)])
+
+
+def cmd(first: Tensor, second: Tensor) -> Tensor:
+    """The central moment discrepancy (Zellinger et al., 2017) between two sets of `central_moments`."""
+    return (first - second).norm(dim=1).sum()
 
 
 CLASSIFICATION_METRICS: dict[str, Callable[[Tensor, Tensor], float]] = {

@@ -16,6 +16,7 @@ Share = Annotated[Finite, Field(gt=0, le=1)]
 Rate = Annotated[Finite, Field(gt=0, lt=1)]
 DropRate = Annotated[Finite, Field(ge=0, lt=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Counts = Annotated[list[Count], Field(min_length=1)]
 Names = Annotated[list[str], Field(min_length=1)]
 Isolated = Literal["keep", "shrink"]
 Location = Annotated[

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 import scipy.sparse
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+
+MANY_ENTRIES = 4_000_000  # from here on, memory counts for more than the time to rebuild an array
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +24,24 @@ class Pattern:
     @classmethod
     def sort(cls, row: Tensor, col: Tensor, shape: tuple[int, int]) -> tuple["Pattern", Tensor]:
         """The pattern of unordered entries, and the order in which it holds them."""
-        order = row.int().argsort(stable=True).int()
-        crow = F.pad(row.bincount(minlength=shape[0]).cumsum(0), (1, 0)).int()
-        return cls(crow, col.int().index_select(0, order), shape), order
+        row, col = row.int().contiguous(), col.int().contiguous()
+        if row.is_cpu:  # SciPy's transpose is a counting sort, in a third of the time and memory of torch's
+            arrays = (col.numpy(), row.numpy(), np.arange(len(row) + 1, dtype=np.int32))
+            by_row = scipy.sparse.csr_array(arrays, shape=(len(row), shape[0])).tocsc()
+            crow, col, order = (torch.from_numpy(a).int() for a in (by_row.indptr, by_row.data, by_row.indices))
+            return cls(crow, col, shape), order
+        row, order = row.sort(stable=True)
+        crow = torch.searchsorted(row, torch.arange(shape[0] + 1, dtype=row.dtype, device=row.device), out_int32=True)
+        return cls(crow, col[order], shape), order.int()
 
-    @cached_property
+    @property
     def row(self) -> Tensor:
+        return self._kept_rows if len(self.col) < MANY_ENTRIES else self._rows()
+
+    def _rows(self) -> Tensor:
         return torch.repeat_interleave(self.crow.diff(), output_size=len(self.col))
+
+    _kept_rows = cached_property(_rows)
 
     @cached_property
     def transposed(self) -> tuple["Pattern", Tensor]:
@@ -52,7 +66,7 @@ class SparseMatrix:
         return cls(Pattern(crow, col, csr.shape), torch.as_tensor(csr.data, dtype=torch.float32))
 
     def to_scipy(self) -> scipy.sparse.csr_array:
-        arrays = (self.values.detach(), self.pattern.col, self.pattern.crow)
+        arrays = (self.values.detach().contiguous(), self.pattern.col, self.pattern.crow)
         return scipy.sparse.csr_array(tuple(array.cpu().numpy() for array in arrays), shape=self.shape)
 
     def to_dense(self) -> Tensor:
@@ -78,6 +92,9 @@ class SparseMatrix:
             return _Product.apply(self.values, dense, self)
         return _product(self, dense)
 
+    def take_rows(self, rows: Tensor) -> "SparseMatrix":
+        return self.from_scipy(self.to_scipy()[rows.cpu().numpy()]).to(self.values.device)
+
     def row_sums(self) -> Tensor:
         return (self @ self.values.new_ones(self.shape[1], 1)).squeeze(1)
 
@@ -95,13 +112,14 @@ def _product(matrix: SparseMatrix, dense: Tensor) -> Tensor:
         dense.detach().contiguous(),
         matrix.pattern.crow,
         mode="sum",
-        per_sample_weights=matrix.values.detach(),
+        per_sample_weights=matrix.values.detach().contiguous(),
         include_last_offset=True,
     )
 
 
 def _sampled_product(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
-    if len(pattern.col) > len(left) * len(right):  # only with many repeats, which torch's CSR kernels refuse
+    # Torch's CSR kernels refuse more entries than a dense matrix has, and Apple's GPUs have no such kernels.
+    if len(pattern.col) > len(left) * len(right) or left.is_mps:
         return (left[pattern.row] * right[pattern.col]).sum(dim=1)
     zeros = left.new_zeros(len(pattern.col))  # beta=0 still passes on NaN, so `empty` will not do
     mask = torch.sparse_csr_tensor(pattern.crow, pattern.col, zeros, pattern.shape, check_invariants=False)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 
 from graphood.cli import execute
-from graphood.config.launch import compose_job
+from graphood.config.compose import compose_job
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

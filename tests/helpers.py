@@ -12,7 +12,7 @@ import scipy.io
 import scipy.sparse
 import torch
 
-from graphood.config.launch import CONF
+from graphood.config.compose import CONF
 from graphood.graph import Edges, Graph
 
 ROOT = Path(__file__).resolve().parents[1]

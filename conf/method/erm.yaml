@@ -8,6 +8,7 @@ _task_: ${._case_}_${hydra:runtime.choices.shift}_${hydra:runtime.choices.backbo
 lr: ${pick:${._task_},{adapt_cora_spurious_gcn:0.001,adapt_photo_spurious_gcn:0.001},0.01}
 weight_decay: ${pick:${._case_},{adapt_arxiv:0.0,adapt_elliptic:0.0},${pick:${entry},{train:0.01,adapt:0.001}}}
 two_class_loss: ${pick:${entry},{train:softmax,adapt:sigmoid}}
-select_by: ${pick:${entry},{train:loss,adapt:metric}}
+select_by: ${pick:${entry},{train:loss,adapt:metric}} # on the validation nodes; or last
 detector:
   _target_: graphood.detect.energy.Energy
+terms: {} # further losses, by name

@@ -21,6 +21,7 @@ imitation: # step 1 of a round: fit the generator
   steps: 60 # M1
   batch: 256 # null takes all nodes
   lr: 0.001
+  resample: true # false generates once, in the first round
 
 separation: # step 2: fit the backbone and the detector
   _target_: graphood.detect.gold.Separation
@@ -37,3 +38,4 @@ detector:
   steps_after: 6
   isolated_before: ${isolated_nodes}
   isolated_after: keep
+  use_mlp: true # false scores by the propagated energy, and trains by Eq. 4 alone

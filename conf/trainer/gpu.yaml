@@ -1,2 +1,2 @@
-_target_: graphood.run.trainer.Hardware
+defaults: [auto, _self_]
 accelerator: cuda

@@ -28,6 +28,10 @@ class Adapter:
     def check(self, backbone: Backbone) -> None:
         """Refuse, before any training, a backbone that lacks what the adapter needs."""
 
+    def footprint(self, backbone: Backbone, graph: Graph) -> int:
+        """About how many bytes adapting holds, beyond what predicting does."""
+        return 0
+
     def adapt(self, backbone: Backbone, summary: Summary, graph: Graph, fit: Fit) -> Adapted:
         """`summary` describes the source graph. If this raises `Diverged`, the graph keeps its predictions."""
         raise NotImplementedError

@@ -10,7 +10,8 @@ from torch import Tensor
 from graphood.adapt.smoothing import choose_strength, edge_agreement
 from graphood.data.scenario import Development
 from graphood.fit.method import pooled_metric
-from graphood.graph import Graph, column_sums, entrywise
+from graphood.graph import Graph, column_sums, joined
+from graphood.metrics import central_moments
 from graphood.nn.backbones import Backbone, Forward
 
 
@@ -32,13 +33,14 @@ class Summary:
     agreement: float  # of the predictions along edges
     covariance: float  # of the features along edges
     strength: float  # the alpha of propagation
+    moments: Tensor | None  # of the latents, for CMD; a file of format version 1 has none
 
     @classmethod
     @torch.no_grad()
     def of(cls, backbone: Backbone, development: Development) -> "Summary":
         graphs, classes = [nodes.graph for nodes in development.train], len(development.class_names)
         passes = {n.graph: Forward(backbone, n.graph) for n in (*development.train, *development.validation)}
-        hidden = torch.cat([passes[graph].hidden for graph in graphs])
+        hidden = joined([passes[graph].hidden for graph in graphs])
         predicted = [passes[graph].logits.argmax(dim=1) for graph in graphs]
         centroids, shares = class_means(hidden, torch.cat(predicted), classes)
         between = float(shares @ (centroids - hidden.mean(dim=0)).square().sum(dim=1))
@@ -62,6 +64,7 @@ class Summary:
             agreement=edge_agreement(predicted[0][graphs[0].edges.index]),
             covariance=edge_covariance(graphs[0].x @ directions - means @ directions, graphs[0]),
             strength=choose_strength(development, validation),
+            moments=central_moments(hidden).cpu(),
         )
 
 
@@ -69,7 +72,7 @@ def column_moments(graphs: Sequence[Graph]) -> tuple[Tensor, Tensor, float]:
     """Each column's mean and variance, and the mean absolute entry."""
     count = sum(graph.num_nodes for graph in graphs)
     means, squares, sizes = (
-        torch.stack([column_sums(entrywise(function, graph.x)) for graph in graphs]).sum(dim=0) / count
+        torch.stack([column_sums(graph.x, function) for graph in graphs]).sum(dim=0) / count
         for function in (torch.positive, torch.square, torch.abs)
     )
     return means, (squares - means**2).clamp(min=0), float(sizes.mean())

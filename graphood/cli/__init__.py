@@ -2,17 +2,17 @@
 
 import os
 import sys
-import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from graphood.errors import GraphoodError, complain
+from graphood.errors import GraphoodError, complain, quiet_libraries
 
 USAGE = """usage: graphood COMMAND [key=value ...]
 
   train      train a model, and measure how well it finds shifted nodes
   adapt      adapt a model to shifted graphs, without their labels
   score      list the nodes of a new graph that a saved model should not be trusted on
+  report     turn a folder of runs into tables, plots and a page
   example    write a small graph, and weekly exports of it, to try these on
   dashboard  build the Weights & Biases dashboard
 
@@ -35,14 +35,18 @@ def adapt() -> NoReturn:
 def execute(command: str, arguments: Sequence[str]) -> int:
     """Returns the exit status."""
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # torch then takes huge pages, and large graphs fault far less
-    if not sys.warnoptions:
-        warnings.simplefilter("ignore")  # the libraries' own; `python -W default` shows them
+    os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # Apple's GPUs lack some operators
+    quiet_libraries()
     try:
         match command:
             case "train" | "adapt" | "score":
                 from graphood.config.launch import launch
 
                 return launch(command, arguments)
+            case "report":
+                from graphood.cli.report import report
+
+                report(arguments)
             case "example":
                 from graphood.cli.example import example
 
@@ -58,7 +62,7 @@ def execute(command: str, arguments: Sequence[str]) -> int:
     except GraphoodError as error:
         complain(error)
         return 1
-    except KeyboardInterrupt:
-        complain("interrupted")
+    except KeyboardInterrupt as error:
+        complain("; ".join(["interrupted", *error.args]))
         return 130
     return 0

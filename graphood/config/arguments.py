@@ -6,7 +6,7 @@ from contextlib import suppress
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
-PATHS = ("checkpoint", "data_dir", "output_dir", "previous", "dataset.nodes", "dataset.edges")
+PATHS = ("checkpoint", "data_dir", "output_dir", "weights_dir", "previous", "dataset.nodes", "dataset.edges")
 COLUMNS = ("dataset.id", "dataset.label", "dataset.weight", "dataset.time", "dataset.domain")
 # A key that makes sense with only one choice of a group brings that choice.
 IMPLIED = {"dataset.nodes": "dataset=csv", "dataset.time": "shift=time", "dataset.domain": "shift=domain"}

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter, ValidationError
@@ -13,6 +14,7 @@ from graphood.options import Isolated
 
 # Keys that other keys read by interpolation. They are no arguments of the job.
 SHARED: dict[str, Any] = {"entry": Any, "generator": Any, "isolated_nodes": Isolated}
+CANDIDATES = Annotated[list[Any], Field(min_length=1)]
 
 
 def check(
@@ -55,14 +57,21 @@ def _checked(value: Any, annotation: Any, key: str) -> Any:
                     f"{_join(key, name)}={_show(child)} is not an option{_hint(name, given.keys() & types, key)}"
                 )
         for name, values in value.get("_grid_", {}).items():  # each value that a search may try
-            for candidate in _checked(values, Annotated[list[Any], Field(min_length=1)], f"{key}._grid_.{name}"):
+            for candidate in _checked(values, CANDIDATES, f"{key}._grid_.{name}"):
                 _checked({"_target_": value["_target_"], name: candidate}, Any, f"{key}._grid_")
         return {name: _checked(child, (types or {}).get(name, Any), _join(key, name)) for name, child in given.items()}
+    if annotation is Any:  # a plain mapping may hold parts
+        if isinstance(value, dict):
+            return {name: _checked(child, Any, _join(key, name)) for name, child in value.items()}
+        return value
     try:
-        return TypeAdapter(annotation).validate_python(value, strict=True)
+        return _adapter(annotation).validate_python(value, strict=True)
     except ValidationError as error:
         complaint = error.errors()[0]["msg"].removeprefix("Input ").removeprefix("List ")
         raise GraphoodError(f"{key}={_show(value)} {complaint}") from error
+
+
+_adapter = cache(TypeAdapter)
 
 
 def _hint(name: str, known: Iterable[str], parent: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import torch
 
 from graphood.data.dataset import Dataset, Nodes
-from graphood.graph import Features, Graph, entrywise, row_sums
+from graphood.graph import Features, Graph, row_sums
 from graphood.nn.part import Part
 from graphood.sparse import SparseMatrix
 
@@ -33,6 +33,6 @@ class Preprocess(Part, kind="preprocess"):
 
 
 def _normalize_rows(x: Features) -> Features:
-    size = row_sums(entrywise(torch.abs, x))
+    size = row_sums(x, torch.abs)
     scale = 1 / size.masked_fill(size == 0, 1)
     return x.scale_rows(scale) if isinstance(x, SparseMatrix) else x * scale[:, None]

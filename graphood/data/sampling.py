@@ -1,16 +1,19 @@
 """Where training draws its batches. A whole graph is the case of one batch."""
 
 from collections.abc import Iterator
-from itertools import cycle, islice
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
+import numpy as np
 import torch
 from lightning.pytorch import LightningDataModule
 from torch.utils.data import DataLoader
 
 from graphood.data.dataset import Nodes
-from graphood.data.scenario import Development
+from graphood.data.neighbours import Neighbours
+from graphood.data.scenario import Development, stream
 from graphood.graph import Graph
+from graphood.options import Counts, Several
 
 
 class Batches:
@@ -20,16 +23,78 @@ class Batches:
     one turn of Lightning's loop.
     """
 
+    validation_interval = 1  # epochs
+
     def __init__(self, development: Development) -> None:
         self.development = development
-        self.per_epoch = len(development.train)
-        self._stream = cycle(development.train)
+        self.per_epoch, self.taken = len(development.train), 0
 
     def take(self, count: int) -> Iterator[Nodes]:
-        return islice(self._stream, count)
+        for _ in range(count):
+            self.taken += 1
+            yield self._next("train", self.taken - 1)
 
-    def to(self, device: torch.device) -> "Batches":
-        return Batches(self.development.to(device))
+    def exposure(self) -> Nodes:
+        """Exposure nodes to go with the batch that was last taken."""
+        return self._next("exposure", self.taken - 1)
+
+    def on(self, device: torch.device, rank: int, ranks: int) -> Self:
+        """Makes this the stream of one of `ranks` processes."""
+        self.development = self.development.to(device)
+        return self
+
+    def _next(self, group: str, number: int) -> Nodes:
+        graphs = getattr(self.development, group)
+        return graphs[number % len(graphs)]
+
+
+@dataclass
+class Sampling:
+    """`conf/common.yaml` explains the settings."""
+
+    mode: Literal["auto", "whole", "neighbours"]
+    batch_size: Several
+    fanouts: Counts
+
+
+class SampledBatches(Batches):
+    """Neighbourhoods of random nodes. `development` is one fixed sample of each part, so no round reads a whole graph.
+
+    A batch depends only on the seed and its number. Processes share out its nodes.
+    """
+
+    validation_interval = 10
+
+    def __init__(self, development: Development, sampling: Sampling, seed: int) -> None:
+        self.whole, self.sampling, self.seed = development, sampling, seed
+        self.device, self.rank, self.ranks = torch.device("cpu"), 0, 1
+        self._samplers: dict[Graph, Neighbours] = {}
+        rng = stream(seed, "fixed samples")
+        samples: Any = {
+            group: tuple(self._around(self._some(nodes, rng), rng) for nodes in getattr(development, group))
+            for group in ("train", "validation", "exposure")
+        }
+        super().__init__(replace(development, calibration=(), **samples))
+
+    def on(self, device: torch.device, rank: int, ranks: int) -> Self:
+        self.device, self.rank, self.ranks = device, rank, ranks
+        return super().on(device, rank, ranks)
+
+    def _next(self, group: str, number: int) -> Nodes:
+        graphs, rng = getattr(self.whole, group), stream(self.seed, f"{group} batch {number}")
+        nodes = self._some(graphs[number % len(graphs)], rng)
+        if len(nodes) >= 2 * self.ranks:  # BatchNorm needs two nodes in each process
+            nodes = nodes[self.rank :: self.ranks]
+        return self._around(nodes, rng).to(self.device)
+
+    def _some(self, nodes: Nodes, rng: np.random.Generator) -> Nodes:
+        return nodes[torch.from_numpy(rng.choice(len(nodes), min(len(nodes), self.sampling.batch_size), replace=False))]
+
+    def _around(self, nodes: Nodes, rng: np.random.Generator) -> Nodes:
+        if nodes.graph not in self._samplers:
+            self._samplers[nodes.graph] = Neighbours(nodes.graph)
+        graph = self._samplers[nodes.graph].sample(nodes.index, self.sampling.fanouts, rng)
+        return Nodes(graph, torch.arange(len(nodes)), nodes.y)
 
 
 class EveryRound(LightningDataModule):
@@ -40,9 +105,18 @@ class EveryRound(LightningDataModule):
         self.item = item
 
     def train_dataloader(self) -> DataLoader[Any]:
-        items: Any = [self.item.to(self.trainer.strategy.root_device) if self.trainer else self.item]
+        item, trainer = self.item, self.trainer
+        assert trainer is not None
+        device = trainer.strategy.root_device
+        placed: Any = item.to(device) if isinstance(item, Graph) else item.on(device, trainer.global_rank, trainer.world_size)
         # Without a generator of its own, a loader would draw from the seeded global one.
-        return DataLoader(items, batch_size=None, collate_fn=lambda item: item, generator=torch.Generator())
+        return DataLoader([placed], batch_size=None, collate_fn=lambda item: item, generator=torch.Generator())  # type: ignore[arg-type]
 
     def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
         return batch
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"taken": self.item.taken} if isinstance(self.item, Batches) else {}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        vars(self.item).update(state)

@@ -1,9 +1,9 @@
 """A data set under a shift, in two parts: what fitting may see, and what it may not."""
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Protocol
 
 import numpy as np
@@ -57,26 +57,43 @@ class Target:
     inliers: tuple[Nodes, ...]
 
 
+@dataclass(eq=False)
+class Deferred(Mapping[str, Target]):
+    """Targets that are built each time they are asked for, so that only one large graph is in memory at a time."""
+
+    makers: Mapping[str, Callable[[], Target]]
+
+    def __getitem__(self, name: str) -> Target:
+        return self.makers[name]()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.makers)
+
+    def __len__(self) -> int:
+        return len(self.makers)
+
+
+def targets_of(makers: Mapping[str, Callable[[], Target]], source: Graph) -> Mapping[str, Target]:
+    """Those of a small source are built at once."""
+    return Deferred(makers) if source.is_large else dict(Deferred(makers))
+
+
 @dataclass(frozen=True, eq=False)
 class Test:
     """The sources' held-out nodes, and the named targets."""
 
     held_out: tuple[Nodes, ...]
-    targets: dict[str, Target]
+    targets: Mapping[str, Target]
 
     def without(self, known: Callable[[Nodes], Tensor]) -> "Test":
         """Give a model from another run no credit for the nodes that it was fitted on."""
+        targets = Deferred({name: partial(self._target_without, known, name) for name in self.targets})
+        return Test(tuple(nodes[~known(nodes)] for nodes in self.held_out), targets)
 
-        def unseen(group: tuple[Nodes, ...]) -> tuple[Nodes, ...]:
-            return tuple(nodes[~known(nodes)] for nodes in group)
-
-        def unlabelled(group: tuple[Nodes, ...]) -> tuple[Nodes, ...]:
-            return tuple(replace(nodes, y=nodes.y.masked_fill(known(nodes), UNKNOWN)) for nodes in group)
-
-        targets = {
-            name: Target(unlabelled(target.outliers), unseen(target.inliers)) for name, target in self.targets.items()
-        }
-        return Test(unseen(self.held_out), targets)
+    def _target_without(self, known: Callable[[Nodes], Tensor], name: str) -> Target:
+        target = self.targets[name]
+        outliers = (replace(nodes, y=nodes.y.masked_fill(known(nodes), UNKNOWN)) for nodes in target.outliers)
+        return Target(tuple(outliers), tuple(nodes[~known(nodes)] for nodes in target.inliers))
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +102,7 @@ class Scenario:
     test: Test
 
     @classmethod
-    def of(cls, dataset: Dataset, split: Split, targets: dict[str, Target], exposure: Sequence[Nodes]) -> "Scenario":
+    def of(cls, dataset: Dataset, split: Split, targets: Mapping[str, Target], exposure: Sequence[Nodes]) -> "Scenario":
         development = Development(
             split.train,
             split.validation,

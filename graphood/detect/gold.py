@@ -16,6 +16,7 @@ from graphood.detect.gold_detector import GoldDetector
 from graphood.detect.gold_losses import divergence_regulariser, energy_regulariser, uncertainty_loss
 from graphood.errors import GraphoodError
 from graphood.fit.method import Method, frozen, means
+from graphood.graph import Graph
 from graphood.metrics import auroc
 from graphood.nn.backbones import Backbone
 from graphood.nn.energy import energy
@@ -24,6 +25,7 @@ from graphood.options import Count, Finite, Natural, Positive, Probability, Weig
 
 # The default margins, as shares of the training nodes' mean energy after the warm-up.
 MARGIN_SHARES = (0.5, 0.2)
+DRAWN = 400  # generated latents that are kept for a plot
 
 
 @dataclass
@@ -40,6 +42,7 @@ class Imitation:
     steps: Natural
     batch: Count | None
     lr: Positive
+    resample: bool = True
 
 
 @dataclass
@@ -82,6 +85,8 @@ class Gold(Method):
         self.margins: tuple[float, ...] = () if t_id is None or t_ood is None else (t_id, t_ood)
         self.warmup, self.imitation, self.separation = warmup, imitation, separation
         self.weight_decay, self.max_accuracy_drop = weight_decay, max_accuracy_drop
+        self.moments: list[dict[str, Any]] = []  # after each of the first three steps, and at the end
+        self.last_good: Any = None
 
     def check(self, development: Development) -> None:
         if self.needs_exposure and not development.exposure:
@@ -104,7 +109,10 @@ class Gold(Method):
             self.warm_up(batches, warming)
 
         log = self.imitate(development, imitating)
-        generated = self.generator.sample(max(nodes.graph.num_nodes for nodes in development.train))
+        if self.imitation.resample or self.current_epoch == 0:
+            with self.low_precision():
+                self.generated = self.generator.sample(max(_whole(nodes.graph) for nodes in development.train))
+        generated = self.generated.to(self.device)
         log |= self.watch("after_generator", development.train[0], generated)
 
         steps = []
@@ -129,42 +137,56 @@ class Gold(Method):
 
     def imitate(self, development: Development, optimizer: Any) -> dict[str, Tensor]:
         """Step 1: fit the generator to the frozen backbone's latents."""
+        steps = self.imitation.first_steps if self.current_epoch == 0 else self.imitation.steps
+        learns = any(True for _ in self.generator.parameters())
+        if learns and not steps:
+            return {}
         with frozen(self.backbone):
             if self.needs_exposure:
                 latents = [self.backbone.embed(nodes.graph)[nodes.index] for nodes in development.exposure]
             else:
-                latents = [self.backbone.embed(nodes.graph) for nodes in development.train]
+                latents = [self.backbone.embed(n.graph)[: _whole(n.graph)] for n in development.train]
         self.generator.observe(torch.cat(latents))
-        if not list(self.generator.parameters()):
-            return {}
-        steps = self.imitation.first_steps if self.current_epoch == 0 else self.imitation.steps
-        losses = (self.descend(optimizer, self.generator.loss(self.imitation.batch)) for _ in range(steps))
-        return means([{"loss/generator": loss} for loss in losses])
+        losses = []
+        for _ in range(steps if learns else 0):
+            with self.low_precision():
+                loss = self.generator.loss(self.imitation.batch)
+            losses.append({"loss/generator": self.descend(optimizer, loss)})
+        return means(losses)
 
     def losses(self, batch: Nodes, generated: Tensor) -> dict[str, Tensor]:
         """Step 2: classify the real nodes, and pull their energies away from the generated nodes'."""
         logits, energies = self.forward_both(batch, generated)
+        losses = {"classification": F.cross_entropy(logits, batch.y), "energy": energy_regulariser(energies, *self.margins)}
+        if not self.detector.use_mlp:
+            return losses
         verdicts = self.detector(energies)
-        return {
-            "classification": F.cross_entropy(logits, batch.y),
-            "energy": energy_regulariser(energies, *self.margins),
-            "uncertainty": uncertainty_loss(verdicts),
-            "divergence": divergence_regulariser(energies, energy(verdicts)),
-        }
+        divergence = divergence_regulariser(energies, energy(verdicts))
+        return losses | {"uncertainty": uncertainty_loss(verdicts), "divergence": divergence}
 
     def forward_both(self, batch: Nodes, generated: Tensor) -> tuple[Tensor, Tensor]:
         """At the batch's nodes: the real logits, and the propagated real and generated energies, n x 2."""
         graph = batch.graph
         logits = self.backbone(graph)
+        if len(generated) < graph.num_nodes:  # the outer nodes of a sample take the same latents again
+            generated = generated.repeat(-(-graph.num_nodes // len(generated)), 1)
         both = torch.stack([energy(logits), energy(self.backbone.head(generated[: graph.num_nodes], graph))], dim=1)
         return logits[batch.index], self.detector.before(both, graph.edges)[batch.index]
 
     def watch(self, moment: str, nodes: Nodes, generated: Tensor) -> dict[str, Tensor]:
+        self.share_statistics()
         with frozen(self.backbone):
             _, energies = self.forward_both(nodes, generated)
             transformed = self.detector.transform(energies)
         self.watched = torch.cat([energies, transformed], dim=1)
+        if len(self.moments) < 3:
+            self.moments.append(self.moment(generated))
         return {f"energy/{moment}/real": transformed[:, 0], f"energy/{moment}/generated": transformed[:, 1]}
+
+    def moment(self, generated: Tensor) -> dict[str, Any]:
+        """Enough to score test nodes, once fitting is over, as the model now would."""
+        weights = {name: value for name, value in self.snapshot().items() if not name.startswith("generator.")}
+        return {"weights": weights, "watched": self.watched, "generated": generated[:DRAWN].clone()}
 
     def protect_accuracy(self, development: Development) -> dict[str, float]:
         """The paper's A.8: stop, and go back a round, once validation accuracy has fallen too far."""
@@ -174,7 +196,7 @@ class Gold(Method):
                 self.last_good = self.snapshot(), self.watched
             else:
                 state, self.watched = self.last_good
-                self.load_state_dict(state)
+                self.restore(state)
                 self.trainer.should_stop = True
                 self.notes.append(
                     f"stopped after round {self.current_epoch}: the next took validation {development.metric}"
@@ -183,7 +205,10 @@ class Gold(Method):
         return {"round/id_score": score}
 
     def on_train_end(self) -> None:
-        if self.weights["uncertainty"] == self.weights["divergence"] == 0:
+        self.moments.append(self.moment(self.generated))
+        self.generator.forget()
+        self.generated, self.last_good = torch.empty(0), None
+        if self.detector.use_mlp and self.weights["uncertainty"] == self.weights["divergence"] == 0:
             self.notes.append("the detector is untrained: with method.lam=0 and method.gamma=0 no loss reaches it")
         if (separation := auroc(*self.watched[:, 2:].unbind(1))) < 0.5:
             self.notes.append(
@@ -195,3 +220,8 @@ class Gold(Method):
         names = ("real, e", "generated, e", "real, e'", "generated, e'")
         margins = dict(zip(("t_id", "t_ood"), self.margins, strict=True))
         return dict(zip(names, self.watched.cpu().unbind(1), strict=True)), margins
+
+
+def _whole(graph: Graph) -> int:
+    """How many first nodes have their neighbours, and so true latents."""
+    return graph.edges.inner or graph.num_nodes

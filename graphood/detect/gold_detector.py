@@ -24,8 +24,10 @@ class GoldDetector(Detector, kind="gold"):
         steps_after: Natural,
         isolated_before: Isolated,
         isolated_after: Isolated,
+        use_mlp: bool = True,
     ) -> None:
         super().__init__()
+        self.use_mlp = use_mlp
         self.before = Propagation(steps_before, alpha, isolated_before)
         self.mlp = mlp(1, *[hidden] * layers, 2)
         self.after = Propagation(steps_after, alpha, isolated_after)
@@ -35,8 +37,9 @@ class GoldDetector(Detector, kind="gold"):
         return self.mlp(energies.unsqueeze(-1))
 
     def transform(self, energies: Tensor) -> Tensor:
-        return torch.cat([energy(self(chunk)) for chunk in energies.split(CHUNK)])
+        return torch.cat([energy(self(chunk)) for chunk in energies.split(CHUNK)]) if self.use_mlp else energies
 
     def score(self, forward: Forward) -> Tensor:
         edges = forward.graph.edges
-        return self.after(self.transform(self.before(energy(forward.logits), edges)), edges)
+        energies = self.before(energy(forward.logits), edges)
+        return self.after(self.transform(energies), edges) if self.use_mlp else energies

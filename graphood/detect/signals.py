@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from graphood.data.dataset import Nodes
 from graphood.data.scenario import Development
-from graphood.graph import Graph, entrywise, row_sums
+from graphood.graph import Graph, joined, mapped_product, row_sums
 from graphood.nn.backbones import Forward
 from graphood.nn.energy import Propagation, energy
 from graphood.nn.subspace import Subspace, Whitening
@@ -45,12 +45,12 @@ class Signals(nn.Module):
         trained = [context[nodes.index] for context, nodes in zip(contexts, development.train, strict=True)]
         self.trained = sample(torch.cat(trained), self.references, rng)
         self.validated = self.trained[:0]
-        self.background = sample(torch.cat(contexts), self.references, rng)
+        everyone = joined(contexts)
+        self.background = sample(everyone, self.references, rng)
 
         sizes = torch.cat([self._sizes(graph, z) for graph, z in zip(graphs, latents, strict=True)])
         self.least_size = RESOLUTION * sizes.mean(0) + 1e-30
         self.sizes.fit((sizes + self.least_size).log(), RESOLUTION**2)
-        everyone = torch.cat(contexts)
         rank = everyone.shape[1]
         self.contexts.fit(everyone, float(everyone.var(dim=0).mean()) * (0.01 + rank / len(everyone)) + 1e-9)
         degrees = torch.cat([_degree(graph) for graph in graphs])
@@ -89,12 +89,11 @@ class Signals(nn.Module):
     def _sizes(self, graph: Graph, z: Tensor) -> Tensor:
         """Five sizes of each row. A fault that keeps one of them seldom keeps the ratios between them."""
         x, weight, centre = graph.x, self.subspace.weight[:, None] ** 2, self.subspace.mean[:, None]
-        squares = entrywise(torch.square, x)
-        distance = squares @ weight - 2 * (x @ (weight * centre)) + (weight * centre**2).sum()
+        distance = mapped_product(torch.square, x, weight) - 2 * (x @ (weight * centre)) + (weight * centre**2).sum()
         sizes = (
-            row_sums(entrywise(lambda values: (values != 0).float(), x)),
-            row_sums(entrywise(torch.abs, x)),
-            row_sums(squares).sqrt(),
+            row_sums(x, lambda values: (values != 0).float()),
+            row_sums(x, torch.abs),
+            row_sums(x, torch.square).sqrt(),
             distance.squeeze(1).clamp(min=0).sqrt(),
             z.norm(dim=1),
         )

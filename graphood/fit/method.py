@@ -1,7 +1,8 @@
 """What every training module has in common."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from itertools import chain
 from typing import Any
 
 import torch
@@ -12,9 +13,10 @@ from graphood.data.dataset import Nodes
 from graphood.data.scenario import Development
 from graphood.metrics import CLASSIFICATION_METRICS, require_finite
 from graphood.nn.backbones import Backbone
+from graphood.nn.stateful import Stateful
 
 
-class Stepwise(LightningModule):
+class Stepwise(Stateful, LightningModule):
     """A module that takes its own optimiser steps, many in each of `rounds` calls of `training_step`.
 
     The dict that a call returns is logged: numbers as curves and vectors as histograms.
@@ -24,21 +26,37 @@ class Stepwise(LightningModule):
         super().__init__()
         self.automatic_optimization = False
         self.rounds = rounds
+        self.rounds_logged: list[dict[str, Any]] = []
+        self.mixed_precision = False  # the trainer sets it
 
     def descend(self, optimizer: Any, loss: Any) -> Tensor:
+        # Lightning's wrapper adds hooks that nothing here uses, and a tenth to a small graph's step.
+        optimizer = getattr(optimizer, "optimizer", optimizer)
         optimizer.zero_grad()
         self.manual_backward(loss)
         optimizer.step()
         return loss.detach()
 
+    def low_precision(self) -> AbstractContextManager[Any]:
+        """For wide dense networks. Sparse products, losses and scores are not safe in bfloat16."""
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed_precision)
+
     def snapshot(self) -> dict[str, Tensor]:
-        return {name: value.clone() for name, value in self.state_dict().items()}
+        """A copy of the weights and buffers, for `restore`."""
+        return {name: value.detach().clone() for name, value in chain(self.named_parameters(), self.named_buffers())}
+
+    def restore(self, snapshot: dict[str, Tensor]) -> None:
+        self.load_state_dict(snapshot, strict=False)
 
 
 class Method(Stepwise):
     """Trains a backbone, and perhaps its detector, on `Batches`. `notes` are shown beside the results."""
 
     needs_exposure = False
+    needs_target = False  # whether it trains on the unlabelled target graph, which it then gets as its exposure nodes
+    takes_samples = True
+    trains_detector = True
+    passes = 1  # of the backbone that a step holds at once
 
     def __init__(self, backbone: Backbone, detector: nn.Module, rounds: int) -> None:
         super().__init__(rounds)
@@ -53,21 +71,30 @@ class Method(Stepwise):
         return {}, {}
 
     def validation_score(self, development: Development) -> float:
+        self.share_statistics()
         with frozen(self.backbone):
             outputs = [(self.backbone(nodes.graph), nodes) for nodes in development.validation]
         return pooled_metric(development.metric, outputs) or 0.0
+
+    def share_statistics(self) -> None:
+        """BatchNorm's statistics differ between processes, and all must validate, and so choose, alike."""
+        if self._trainer is not None and self.trainer.world_size > 1:
+            for buffer in self.backbone.buffers():
+                torch.distributed.broadcast(buffer, src=0)
 
 
 @contextmanager
 def frozen(module: nn.Module) -> Iterator[None]:
     """No gradients, and BatchNorm's statistics stay put."""
-    was_training = module.training
-    module.eval()
+    training = [part for part in module.modules() if part.training]
+    for part in training:
+        vars(part)["training"] = False  # `eval` takes ten times as long, which a small graph's epoch feels
     try:
         with torch.no_grad():
             yield
     finally:
-        module.train(was_training)
+        for part in training:
+            vars(part)["training"] = True
 
 
 def means(steps: Sequence[dict[str, Tensor]]) -> dict[str, Tensor]:

@@ -1,16 +1,21 @@
-"""Plain supervised training."""
+"""Supervised training, with any further loss terms."""
 
 import math
-from typing import Literal
+from typing import Any, Literal, cast
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from graphood.data.dataset import Nodes
 from graphood.data.sampling import Batches
 from graphood.data.scenario import Development
+from graphood.errors import GraphoodError
 from graphood.fit.method import Method, frozen, means
-from graphood.nn.backbones import Backbone
+from graphood.fit.term import Side, Step, Term
+from graphood.graph import Graph, joined
+from graphood.metrics import CLASSIFICATION_METRICS, require_finite
+from graphood.nn.backbones import Backbone, Forward
 from graphood.options import Count, Positive, Weight
 
 EPOCHS_A_ROUND = 20
@@ -18,6 +23,8 @@ EPOCHS_A_ROUND = 20
 
 class Supervised(Method):
     """Each epoch is one step on the mean loss of the source graphs. The first best epoch is kept."""
+
+    trains_detector = False
 
     def __init__(
         self,
@@ -28,37 +35,88 @@ class Supervised(Method):
         lr: Positive,
         weight_decay: Weight,
         two_class_loss: Literal["softmax", "sigmoid"],
-        select_by: Literal["loss", "metric"],
+        select_by: Literal["loss", "metric", "last"],
+        terms: dict[str, Term] | None = None,
     ) -> None:
         super().__init__(backbone, detector, rounds=math.ceil(epochs / EPOCHS_A_ROUND))
         self.epochs, self.two_class_loss, self.select_by = epochs, two_class_loss, select_by
-        optimizer_type = torch.optim.AdamW if optimizer == "adamw" else torch.optim.Adam
-        self.make_optimizer = lambda: optimizer_type(backbone.parameters(), lr, weight_decay=weight_decay, fused=True)
-        self.best, self.best_state = -math.inf, self.snapshot()
+        self.optimizer_type = torch.optim.AdamW if optimizer == "adamw" else torch.optim.Adam
+        self.lr, self.weight_decay = lr, weight_decay
+        self.terms = nn.ModuleDict(terms)
+        for term in (terms or {}).values():
+            term.attach(backbone)
+            self.needs_exposure |= term.needs_exposure
+            self.needs_target |= term.needs_target
+        self.passes += self.needs_exposure or self.needs_target
+        self.best = -math.inf
+        self.best_state: dict[str, Tensor] = {}
+        self._messages: dict[Graph, Tensor] = {}
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        return self.make_optimizer()
+    def check(self, development: Development) -> None:
+        if self.needs_exposure and not development.exposure:
+            raise GraphoodError("this method needs exposure nodes, and this data set and shift have none")
 
-    def training_step(self, batches: Batches) -> dict[str, Tensor | float]:
-        optimizer, steps = self.optimizers(), []
-        for _ in range(min(EPOCHS_A_ROUND, self.epochs - self.current_epoch * EPOCHS_A_ROUND)):
-            losses = [self.loss(self.backbone(b.graph)[b.index], b.y) for b in batches.take(batches.per_epoch)]
-            steps.append({"loss/classification": self.descend(optimizer, torch.stack(losses).mean())})
-            if (merit := self.merit(batches.development)) > self.best:
-                self.best, self.best_state = merit, self.snapshot()
-        return {**means(steps), "round/id_score": self.validation_score(batches.development)}
+    def configure_optimizers(self) -> Any:
+        weights = [*self.backbone.parameters(), *self.terms.parameters()]
+        return self.optimizer_type(weights, self.lr, weight_decay=self.weight_decay, fused=True)
+
+    def training_step(self, batches: Batches) -> dict[str, Any]:
+        development, first = batches.development, self.current_epoch * EPOCHS_A_ROUND
+        steps, candidates, end = [], [], min(first + EPOCHS_A_ROUND, self.epochs)
+        for epoch in range(first, end):
+            steps.append(self.step(batches, epoch))
+            self._messages.clear()
+            if self.select_by != "last" and ((epoch + 1) % batches.validation_interval == 0 or epoch + 1 == end):
+                candidates.append((self.validation_logits(development), self.snapshot()))
+            if self.device.type == "cpu" or epoch + 1 == end:  # a GPU would wait for each comparison
+                self.keep_best(candidates, development)
+                candidates.clear()
+        self._messages.clear()
+        losses = {f"loss/{name}": loss for name, loss in means(steps).items()}
+        return losses | {"round/id_score": self.validation_score(development)}
+
+    def step(self, batches: Batches, epoch: int) -> dict[str, Tensor]:
+        """One epoch. Returns its named losses."""
+        each = [self.losses(batch, batches, epoch) for batch in batches.take(batches.per_epoch)]
+        losses = each[0] if len(each) == 1 else {name: torch.stack([one[name] for one in each]).mean() for name in each[0]}
+        self.descend(self.optimizers(), sum(losses.values()))
+        return {name: loss.detach() for name, loss in losses.items()}
+
+    def losses(self, batch: Nodes, batches: Batches, epoch: int) -> dict[str, Tensor]:
+        source = other = Side(self.pass_over(batch.graph), batch.index)
+        losses = {"classification": self.loss(source.logits, batch.y)}
+        if self.needs_exposure or self.needs_target:
+            nodes = batches.exposure()
+            other = Side(source.forward if nodes.graph is batch.graph else self.pass_over(nodes.graph), nodes.index)
+        step = Step(source, other, epoch, epoch / self.epochs)
+        return losses | {name: cast(Tensor, term(step)) for name, term in self.terms.items()}
 
     def loss(self, logits: Tensor, y: Tensor) -> Tensor:
         if self.two_class_loss == "sigmoid" and logits.shape[1] == 2:
-            return F.binary_cross_entropy_with_logits(logits, F.one_hot(y, 2).to(logits.dtype))
+            return F.binary_cross_entropy_with_logits(logits, torch.stack([1 - y, y], dim=1).to(logits.dtype))
         return F.cross_entropy(logits, y)
 
-    def merit(self, development: Development) -> float:
-        if self.select_by == "metric":
-            return self.validation_score(development)
+    def pass_over(self, graph: Graph) -> Forward:
+        return Forward(self.backbone, graph, self._messages.get(graph))
+
+    def validation_logits(self, development: Development) -> Tensor:
+        self.share_statistics()
+        # The first layer's messages are the same in both modes, so the next training step reuses these.
+        for graph in {n.graph for n in development.validation} & {n.graph for n in development.train}:
+            self._messages[graph] = self.backbone.first.layer.propagate(self.backbone.project(graph.x), graph.edges)
         with frozen(self.backbone):
-            logits = torch.cat([self.backbone(nodes.graph)[nodes.index] for nodes in development.validation])
-            return -self.loss(logits, torch.cat([nodes.y for nodes in development.validation])).item()
+            return joined([self.pass_over(nodes.graph).logits[nodes.index] for nodes in development.validation])
+
+    def keep_best(self, candidates: list[tuple[Tensor, dict[str, Tensor]]], development: Development) -> None:
+        y = joined([nodes.y for nodes in development.validation])
+        for logits, state in candidates:
+            if self.select_by == "metric":
+                merit = CLASSIFICATION_METRICS[development.metric](require_finite(logits, "the logits"), y)
+            else:
+                merit = -self.loss(logits, y).item()
+            if merit > self.best:
+                self.best, self.best_state = merit, state
 
     def on_train_end(self) -> None:
-        self.load_state_dict(self.best_state)
+        self.restore(self.best_state)
+        self.best_state = {}

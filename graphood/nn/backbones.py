@@ -6,12 +6,22 @@ from functools import cached_property, partial
 from typing import ClassVar, cast
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
-from graphood.graph import Edges, Features, Graph
+from graphood.graph import CHUNK, Edges, Features, Graph
 from graphood.nn.layers import GATLayer, GCNLayer, Layer, LinearLayer, MixHopLayer, SAGELayer, TransformerLayer
 from graphood.nn.part import Part
 from graphood.options import Count, DropRate, Rate, Several
+
+
+class Dropout(nn.Dropout):
+    """On the CPU, three times as fast as torch's."""
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        if not (self.training and self.p):
+            return hidden
+        return hidden * torch.rand_like(hidden).ge_(self.p).div_(1 - self.p)
 
 
 class Block(nn.Module):
@@ -22,26 +32,38 @@ class Block(nn.Module):
         self.layer = layer
         self.norm = nn.BatchNorm1d(layer.width) if batch_norm else nn.Identity()
         self.activation = activation
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, x: Features, edges: Edges) -> Tensor:
         return self.from_projection(x @ self.layer.weight, edges)
 
     def from_projection(self, z: Tensor, edges: Edges) -> Tensor:
         """From features that the layer's linear map was already applied to."""
-        return self.finish(self.layer.propagate(z, edges))
+        messages = self.layer.propagate(z, edges)
+        if self.training or torch.is_grad_enabled() or messages is z:
+            return self.finish(messages, edges.inner)
+        for rows in messages.split(CHUNK):  # scoring a large graph then holds one array a layer
+            rows.copy_(self.finish(rows))
+        return messages
 
-    def finish(self, messages: Tensor) -> Tensor:
+    def finish(self, messages: Tensor, inner: int | None = None) -> Tensor:
         """Everything after `layer.propagate`."""
-        return self.dropout(self.activation(self.normalised(messages)))
+        return self.dropout(self.activation(self.normalised(messages, inner)))
 
-    def normalised(self, messages: Tensor) -> Tensor:
-        """What the activation reads."""
-        return self.norm(messages + self.layer.bias)
+    def normalised(self, messages: Tensor, inner: int | None = None) -> Tensor:
+        """What the activation reads. The outer nodes of a sample have no neighbours, and would skew the statistics."""
+        norm, bias = self.norm, self.layer.bias
+        if not (self.training and isinstance(norm, nn.BatchNorm1d) and inner and inner < len(messages)):
+            return norm(messages + bias)
+        inside, outside = messages.split([inner, len(messages) - inner])
+        variance, mean = torch.var_mean(inside.detach(), dim=0, correction=0)
+        return torch.cat([norm(inside + bias), F.batch_norm(outside, mean, variance, norm.weight, norm.bias)])
 
 
 class Backbone(Part):
     """`layers - 1` blocks of `hidden_layer(inputs)`, then `last_layer(inputs)` to the logits."""
+
+    reads_edge_weights = True
 
     def __init__(
         self,
@@ -69,15 +91,31 @@ class Backbone(Part):
         """The latents, N x width: what the last layer reads."""
         return self.resume(self.first(graph.x, graph.edges), graph.edges)
 
+    def project(self, x: Features) -> Tensor:
+        """The first linear map. A change to the features can be mapped alone, and added."""
+        return x @ self.first.layer.weight
+
+    def project_back(self, gradient: Tensor) -> Tensor:
+        """From a gradient with respect to `project(x)` to one with respect to x."""
+        return gradient @ self.first.layer.weight.T
+
+    def embed_projected(self, projected: Tensor, edges: Edges) -> Tensor:
+        return self.resume(self.first.from_projection(projected, edges), edges)
+
     def embed_affine(self, graph: Graph, scale: Tensor, offset: Tensor) -> Tensor:
         """`embed` of the features `x * scale + offset`, which are never formed, so sparse ones stay sparse."""
         weight = self.first.layer.weight
-        projected = graph.x @ (scale[:, None] * weight) + offset @ weight
-        return self.resume(self.first.from_projection(projected, graph.edges), graph.edges)
+        return self.embed_projected((graph.x @ (scale[:, None] * weight)).add_(offset @ weight), graph.edges)
 
     def head(self, hidden: Tensor, graph: Graph) -> Tensor:
         """The logits, N x classes."""
         return self.last(hidden, graph.edges)
+
+    def footprint(self, graph: Graph) -> int:
+        """About how many bytes a training step on the whole graph holds."""
+        layers = [module for module in self.modules() if isinstance(module, Layer)]
+        of_nodes = sum(2 * layer.weight.shape[1] + 3 * layer.width for layer in layers) * graph.num_nodes
+        return 4 * (of_nodes + (8 + sum(layer.numbers_an_edge for layer in layers)) * len(graph.edges))
 
     @property
     def first(self) -> Block:
@@ -96,10 +134,14 @@ class Forward:
 
     backbone: Backbone
     graph: Graph
+    messages: Tensor | None = None  # the first layer's, if they are known
 
     @cached_property
     def hidden(self) -> Tensor:
-        return self.backbone.embed(self.graph)
+        if self.messages is None:
+            return self.backbone.embed(self.graph)
+        edges = self.graph.edges
+        return self.backbone.resume(self.backbone.first.finish(self.messages, edges.inner), edges)
 
     @cached_property
     def logits(self) -> Tensor:

@@ -3,10 +3,12 @@
 from typing import ClassVar
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
+
+from graphood.nn.stateful import Stateful
 
 
-class Generator(nn.Module):
+class Generator(Stateful):
     """`observe` some latents, take steps on `loss` if there are parameters, then `sample`."""
 
     needs_exposure: ClassVar[bool] = False
@@ -14,6 +16,9 @@ class Generator(nn.Module):
 
     def observe(self, latents: Tensor) -> None:
         self.latents = latents
+
+    def forget(self) -> None:
+        self.latents = self.latents[:0].clone()
 
     def loss(self, batch_size: int | None) -> Tensor:
         """The loss on a random batch of the observed latents, or on all."""
@@ -62,7 +67,7 @@ class LearnedGenerator(Generator):
 
     @torch.no_grad()
     def sample(self, count: int) -> Tensor:
-        samples = self.draw(count)
+        samples = self.draw(count).float()
         return (samples * self.std + self.mean).clamp(min=self.floor) if self.standardize else samples
 
     def error(self, latents: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from graphood.errors import GraphoodError
 from graphood.graph import Edges, Features
-from graphood.sparse import SparseMatrix
+from graphood.sparse import MANY_ENTRIES, SparseMatrix
 
 
 def _glorot(rows: int, columns: int) -> Tensor:
@@ -23,6 +23,8 @@ def fan_in(rows: int, columns: int) -> Tensor:
 
 
 class Layer(nn.Module):
+    numbers_an_edge = 0  # that a training step holds
+
     def __init__(self, weight: Tensor, width: int) -> None:
         super().__init__()
         self.width = width
@@ -83,61 +85,72 @@ class MixHopLayer(Layer):
         return torch.cat(powers, dim=1) if self.concat else torch.stack(powers).sum(0)
 
 
-class GATLayer(Layer):
+class AttentionLayer(Layer):
+    def __init__(self, weight: Tensor, width: int, heads: int) -> None:
+        super().__init__(weight, width)
+        if width % heads:
+            raise GraphoodError(f"backbone.hidden={width} is not a multiple of backbone.heads={heads}")
+        self.heads, self.head_width = heads, width // heads
+        self.numbers_an_edge = 8 * heads
+
+    def propagate(self, z: Tensor, edges: Edges) -> Tensor:
+        # All heads share one product, unless their scores would be too many to hold at once.
+        together = self.heads if self.heads * len(edges) < MANY_ENTRIES else 1
+        groups = [self.attend(z, edges, slice(head, head + together)) for head in range(0, self.heads, together)]
+        return torch.cat([group.transpose(0, 1) for group in groups], dim=1).flatten(1)
+
+    def attend(self, z: Tensor, edges: Edges, heads: slice) -> Tensor:
+        """The outputs of some heads: heads x N x d."""
+        raise NotImplementedError
+
+    def of_heads(self, z: Tensor, heads: slice) -> Tensor:
+        """From N x (all heads * d) to heads x N x d."""
+        return z.unflatten(1, (self.heads, -1))[:, heads].transpose(0, 1).contiguous()
+
+
+class GATLayer(AttentionLayer):
     """Attention by LeakyReLU(a . z_j + b . z_i) over a node and its neighbours (Velickovic et al., 2018)."""
 
     def __init__(self, inputs: int, width: int, heads: int) -> None:
-        super().__init__(_glorot(inputs, width), width)
-        self.heads = heads
-        self.sender = nn.Parameter(_glorot(heads, _head_width(width, heads)))
-        self.receiver = nn.Parameter(_glorot(heads, _head_width(width, heads)))
+        super().__init__(_glorot(inputs, width), width, heads)
+        self.sender = nn.Parameter(_glorot(heads, self.head_width))
+        self.receiver = nn.Parameter(_glorot(heads, self.head_width))
 
-    def propagate(self, z: Tensor, edges: Edges) -> Tensor:
-        links = edges.per_head(self.heads, True)
-        z = _split_heads(z, self.heads)
-        sent, received = (z @ torch.stack([self.sender, self.receiver], dim=2)).flatten(0, 1).unbind(1)
+    def attend(self, z: Tensor, edges: Edges, heads: slice) -> Tensor:
+        z = self.of_heads(z, heads)
+        links = edges.per_head(len(z), True)
+        sent, received = (z @ torch.stack([self.sender[heads], self.receiver[heads]], dim=2)).flatten(0, 1).T.contiguous()
         scores = sent.index_select(0, links.pattern.col) + received.index_select(0, links.pattern.row)
-        return _attend(links, F.leaky_relu(scores, 0.2), z)
+        return _weighted_mean(links, F.leaky_relu(scores, 0.2), z, edges.weight is not None)
 
 
-class TransformerLayer(Layer):
+class TransformerLayer(AttentionLayer):
     """Dot-product attention over the neighbours, plus a linear map of the node itself (Shi et al., 2021)."""
 
     def __init__(self, inputs: int, width: int, heads: int) -> None:
-        super().__init__(fan_in(inputs, 4 * width), width)
-        self.heads, self.scale = heads, _head_width(width, heads) ** -0.5
+        super().__init__(fan_in(inputs, 4 * width), width, heads)
         # A bias of the keys would move all of a node's scores alike, which softmax ignores.
         self.query_bias, self.value_bias = nn.Parameter(torch.zeros(width)), nn.Parameter(torch.zeros(width))
 
-    def propagate(self, z: Tensor, edges: Edges) -> Tensor:
-        links = edges.per_head(self.heads, False)
-        query, key, value, own = z.chunk(4, dim=1)
-        parts = ((query + self.query_bias) * self.scale, key, value + self.value_bias)
-        query, key, value = (_split_heads(part, self.heads) for part in parts)
-        return _attend(links, links.pattern.sampled_product(query.flatten(0, 1), key.flatten(0, 1)), value) + own
+    def attend(self, z: Tensor, edges: Edges, heads: slice) -> Tensor:
+        query, key, value, own = (self.of_heads(part, heads) for part in z.chunk(4, dim=1))
+        query = (query + self.of_heads(self.query_bias[None], heads)) * self.head_width**-0.5
+        value = value + self.of_heads(self.value_bias[None], heads)
+        links = edges.per_head(len(query), False)
+        scores = links.pattern.sampled_product(query.flatten(0, 1), key.flatten(0, 1))
+        return _weighted_mean(links, scores, value, edges.weight is not None) + own
 
 
-def _head_width(width: int, heads: int) -> int:
-    if width % heads:
-        raise GraphoodError(f"backbone.hidden={width} is not a multiple of backbone.heads={heads}")
-    return width // heads
-
-
-def _split_heads(z: Tensor, heads: int) -> Tensor:
-    """N x (heads * d) to heads x N x d."""
-    return z.unflatten(1, (heads, -1)).transpose(0, 1).contiguous()
-
-
-def _attend(links: SparseMatrix, scores: Tensor, values: Tensor) -> Tensor:
+def _weighted_mean(links: SparseMatrix, scores: Tensor, values: Tensor, weighted: bool) -> Tensor:
     """The softmax-weighted mean of heads x N x d `values`. An edge's weight multiplies its share."""
     pattern = links.pattern
     with torch.no_grad():
-        present = scores.masked_fill(links.values == 0, torch.finfo(scores.dtype).min)
+        present = scores.masked_fill(links.values == 0, torch.finfo(scores.dtype).min) if weighted else scores
         peak = torch.segment_reduce(present, "max", offsets=pattern.crow, unsafe=True)
+    below = scores - peak.index_select(0, pattern.row)
     # The cap binds only on dropped edges, which may lie above the peak.
-    shares = links.values * (scores - peak.index_select(0, pattern.row)).clamp(max=30).exp()
+    shares = links.values * below.clamp(max=30).exp() if weighted else below.exp_()
     # A column of ones makes the same product give the softmax's denominator.
     sums = SparseMatrix(pattern, shares) @ F.pad(values.flatten(0, 1), (0, 1), value=1)
     total = sums[:, -1:]
-    means = sums[:, :-1] / total.masked_fill(total == 0, 1)
-    return means.view_as(values).transpose(0, 1).flatten(1)
+    return (sums[:, :-1] / total.masked_fill(total == 0, 1)).view_as(values)

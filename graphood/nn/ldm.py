@@ -22,10 +22,10 @@ class Denoiser(nn.Module):
         self.register_buffer("codes", torch.cat([angles.sin(), angles.cos()], dim=1))
         self.into = nn.Linear(width, hidden)
         self.clock = nn.Linear(self.codes.shape[1], hidden, bias=False)
-        self.out = nn.Sequential(nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, width))
+        self.out = nn.Sequential(nn.ReLU(True), nn.Linear(hidden, hidden), nn.ReLU(True), nn.Linear(hidden, width))
 
     def forward(self, noisy: Tensor, time: Tensor | int) -> Tensor:
-        return self.out(self.into(noisy) + self.clock(self.codes[time]))
+        return self.out(self.into(noisy).add_(self.clock(self.codes[time]))).float()
 
 
 class LatentDiffusion(LearnedGenerator):
@@ -74,8 +74,10 @@ class LatentDiffusion(LearnedGenerator):
         for time, kept, kept_next in self.path:
             output = self.denoiser(noisy, time)
             signal, spread = kept**0.5, (1 - kept) ** 0.5
-            clean = (noisy - spread * output) / signal if self.predict == "noise" else signal * noisy - spread * output
+            own, predicted = (1 / signal, spread / signal) if self.predict == "noise" else (signal, spread)
             beta = 1 - kept / kept_next
-            mean = (kept_next**0.5 * beta * clean + (1 - beta) ** 0.5 * (1 - kept_next) * noisy) / (1 - kept)
-            noisy = mean + (beta * (1 - kept_next) / (1 - kept)) ** 0.5 * torch.randn_like(noisy)
+            of_clean, of_noisy = kept_next**0.5 * beta / (1 - kept), (1 - beta) ** 0.5 * (1 - kept_next) / (1 - kept)
+            # The clean latent is own * noisy - predicted * output.
+            mean = noisy.mul_(of_clean * own + of_noisy).sub_(output, alpha=of_clean * predicted)
+            noisy = mean.add_(torch.randn_like(noisy), alpha=(beta * (1 - kept_next) / (1 - kept)) ** 0.5)
         return noisy

@@ -17,7 +17,7 @@ class VAE(LearnedGenerator):
 
     def error(self, latents: Tensor) -> Tensor:
         """The negative evidence lower bound under a unit Gaussian likelihood, per node and column."""
-        mean, log_variance = self.encoder(latents).chunk(2, dim=1)
+        mean, log_variance = self.encoder(latents).float().chunk(2, dim=1)
         code = mean + (log_variance / 2).exp() * torch.randn_like(mean)
         reconstruction = (self.decoder(code) - latents).square().sum()
         divergence = (mean.square() + log_variance.exp() - 1 - log_variance).sum()

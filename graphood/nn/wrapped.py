@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from graphood.errors import GraphoodError
-from graphood.graph import Graph, as_dense
+from graphood.graph import Edges, Features, Graph, as_dense
 from graphood.nn.backbones import Backbone
 from graphood.nn.part import Part
 
@@ -40,12 +40,26 @@ class Wrapped(Backbone, kind="wrapped"):
         wrapped.load_state_dict(stored["tensors"])
         return wrapped
 
+    @property
+    def reads_edge_weights(self) -> bool:  # type: ignore[override]
+        return "edge_weight" in inspect.signature(self.network.forward).parameters
+
+    def project(self, x: Features) -> Tensor:
+        """The network hides its first map, so the features stand in for their projection."""
+        return as_dense(x)
+
+    def project_back(self, gradient: Tensor) -> Tensor:
+        return gradient
+
+    def embed_projected(self, projected: Tensor, edges: Edges) -> Tensor:
+        return self.embed(Graph(projected, edges))
+
     def embed(self, graph: Graph) -> Tensor:
         data, parameters = graph.to_pyg(), inspect.signature(self.network.forward).parameters
         if len(parameters) == 1:
             logits = self.network(data)
         else:
-            weights = {"edge_weight": data.edge_weight} if "edge_weight" in parameters else {}
+            weights = {"edge_weight": data.edge_weight} if self.reads_edge_weights else {}
             logits = self.network(data.x, data.edge_index, **weights)
         if not isinstance(logits, Tensor) or len(logits) != graph.num_nodes:
             raise GraphoodError("the network must return one row of logits a node")

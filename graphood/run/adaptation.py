@@ -16,15 +16,18 @@ from graphood.data.scenario import stream
 from graphood.errors import Diverged
 from graphood.fit.method import frozen, pooled_metric
 from graphood.graph import Graph
-from graphood.metrics import require_finite
+from graphood.memory import require_memory
+from graphood.metrics import central_moments, cmd, require_finite
+from graphood.nn.backbones import Backbone, Forward
 from graphood.run.model import Model
 from graphood.run.tracking import Tracker
 from graphood.run.trainer import Hardware
 
+Row = dict[str, Any]
+
 
 @dataclass
 class Outcome:
-    graph: Graph
     before: Tensor  # logits
     after: Adapted
     seconds: float
@@ -40,27 +43,45 @@ class Adapting:
     seed: int
 
     def __call__(self, graph: Graph) -> Outcome:
-        started, backbone, here = time.perf_counter(), self.model.backbone, graph.to(self.model.device)
-        with frozen(backbone):
-            before = require_finite(backbone(here), f"the logits on {graph.name}").cpu()
+        backbone, here = self.model.backbone, graph.to(self.model.device)
+        check_memory(self.adapter, backbone, graph, self.hardware)
+        before, shift = self._unadapted(here)
+        started = time.perf_counter()
         # Each graph has its own random numbers, so the order of the targets changes nothing.
         torch.manual_seed(int(stream(self.seed, f"adapt {graph.name}").integers(2**63)))
         try:
-            fit = partial(self.hardware.fit, tracker=self.tracker)
+            fit = partial(self.hardware.alone().fit, tracker=self.tracker)
             after, failure = self.adapter.adapt(backbone, self.model.summary, here, fit), None
             after.logits = require_finite(after.logits, "the adapted logits").cpu()
         except Diverged as error:
             after, failure = Adapted(before, "diverged"), error.cause
-        return Outcome(graph, before, after, time.perf_counter() - started, failure)
+        after.figures |= shift
+        return Outcome(before, after, time.perf_counter() - started, failure)
 
-    def measure(self, targets: Mapping[str, Sequence[Nodes]], metric: str) -> tuple[dict[str, Any], list[Outcome]]:
-        """Adapt to each graph alone, and pool the predictions of a target's graphs."""
-        outcomes = {nodes.graph: self(nodes.graph) for group in targets.values() for nodes in group}
-        rows = {name: _row(group, [outcomes[n.graph] for n in group], metric) for name, group in targets.items()}
-        scored = [row for row in rows.values() if row["before"] is not None]
-        keys = ["before", "after", "gain", *(key for key in (scored[0] if scored else ()) if key.startswith("gain_"))]
-        mean = {key: fmean(row.get(key, 0) for row in scored) if scored else None for key in keys}
-        return {"metric": metric, "targets": rows, "mean": mean}, list(outcomes.values())
+    def _unadapted(self, graph: Graph) -> tuple[Tensor, dict[str, float]]:
+        """The logits, and how far the latents lie from the source's."""
+        forward, source = Forward(self.model.backbone, graph), self.model.summary.moments
+        with frozen(forward.backbone):
+            logits = require_finite(forward.logits, f"the logits on {graph.name}").cpu()
+        distance = torch.tensor(torch.nan) if source is None else cmd(central_moments(forward.hidden).cpu(), source)
+        return logits, {"cmd": distance.item()} if distance.isfinite() else {}
+
+    def target(self, group: Sequence[Nodes], metric: str) -> tuple[Row, list[Outcome]]:
+        """Adapt to each of a target's graphs alone, and pool their predictions."""
+        outcomes = [self(nodes.graph) for nodes in group]
+        return _row(group, outcomes, metric), outcomes
+
+
+def check_memory(adapter: Adapter, backbone: Backbone, graph: Graph, hardware: Hardware) -> None:
+    work = f"{type(adapter).__name__} on {graph.name}"
+    require_memory(adapter.footprint(backbone, graph), work, "use adapter=align or adapter=goat", hardware.device)
+
+
+def summarised(rows: Mapping[str, Row], metric: str) -> dict[str, Any]:
+    scored = [row for row in rows.values() if row["before"] is not None]
+    keys = ["before", "after", "gain", *(key for key in (scored[0] if scored else ()) if key.startswith("gain_"))]
+    mean = {key: fmean(row.get(key, 0) for row in scored) if scored else None for key in keys}
+    return {"metric": metric, "targets": dict(rows), "mean": mean}
 
 
 def _row(group: Sequence[Nodes], outcomes: Sequence[Outcome], metric: str) -> dict[str, Any]:

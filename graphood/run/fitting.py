@@ -2,24 +2,25 @@
 
 import time
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, cast
 
 import torch
 from torch import Tensor
 
 from graphood.adapt.summary import Summary
-from graphood.data.dataset import Dataset, Nodes, Source
-from graphood.data.sampling import Batches
-from graphood.data.scenario import Development, Scenario, stream
-from graphood.data.shifts.none import NoShift
-from graphood.data.sources.user_tables import UserTables
+from graphood.data.dataset import Dataset, Nodes
+from graphood.data.scenario import Development, Scenario
 from graphood.detect.calibration import Calibration
 from graphood.detect.detector import Detector
 from graphood.errors import GraphoodError
 from graphood.fit.method import Method
-from graphood.nn.backbones import Forward
+from graphood.memory import require_memory
+from graphood.nn.backbones import Backbone, Forward
 from graphood.run.job import Job
+from graphood.run.loading import Data, load
 from graphood.run.model import Model
+from graphood.run.training import check_training, train
 
 # With a checkpoint these come from the file. The seed of the split and the shift does too.
 MODEL_SETTINGS = ("preprocess", "backbone", "method")
@@ -32,11 +33,23 @@ class Prepared:
     scenario: Scenario
     start: Model | Method
     settings: dict[str, Any]
-    dataset: Dataset
+    data: Data
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.data.dataset
 
     @property
     def notes(self) -> list[str]:
         return list(self.dataset.notes)
+
+    @property
+    def needs_target(self) -> bool:
+        return isinstance(self.start, Method) and self.start.needs_target
+
+    def developing(self, **changes: Any) -> "Prepared":
+        development = replace(self.scenario.development, **changes)
+        return replace(self, scenario=replace(self.scenario, development=development))
 
 
 @dataclass
@@ -52,42 +65,37 @@ def prepare(job: Job) -> Prepared:
     settings = job.description.settings
     settings.pop("generator", None)  # it is under `method` too, where a method has one
     model = Model.load(job.checkpoint) if job.checkpoint else None
-    preprocess, seed = (model.preprocess, model.settings["seed"]) if model else (job.preprocess, job.seed)
-    dataset = source_for(job, model).load(job.data_dir, stream(seed, "dataset"))
-    if model and isinstance(job.shift, NoShift):
-        scenario = job.shift.unsplit(preprocess.dataset(dataset))
-    else:
-        scenario = job.shift(preprocess.dataset(dataset), job.split, seed)
+    data, scenario = load(job, model)
     development = scenario.development
-    torch.manual_seed(job.seed)
     if model is None:
         if sum(len(nodes.y.unique()) for nodes in development.train) < 2:
             raise GraphoodError("the training nodes hold only one class; label more nodes")
-        method = job.method(job.backbone(development.num_features, len(development.class_names)))
+        method = new_method(job, development)
         method.check(development)
         for part in (method.backbone, cast(Detector, method.detector)):
             part.describe()  # fails now if it could not be saved later
-        return Prepared(scenario, method, settings, dataset)
-    _check_match(job, model, scenario)
-    if "false_alarm_rate" in job.description.overrides:
-        model.calibration.false_alarm_rate = job.false_alarm_rate
-    settings |= {key: model.settings[key] for key in MODEL_SETTINGS}
-    settings["false_alarm_rate"] = model.calibration.false_alarm_rate
-    scenario = replace(scenario, test=scenario.test.without(model.knows))
-    return Prepared(scenario, model, settings, dataset)
+        check_training(job, method, development)
+        prepared = Prepared(scenario, method, settings, data)
+    else:
+        _check_match(job, model, scenario)
+        if "false_alarm_rate" in job.description.overrides:
+            model.calibration.false_alarm_rate = job.false_alarm_rate
+        settings |= {key: model.settings[key] for key in MODEL_SETTINGS}
+        settings["false_alarm_rate"] = model.calibration.false_alarm_rate
+        prepared = Prepared(replace(scenario, test=scenario.test.without(model.knows)), model, settings, data)
+    _check_scoring(job, prepared.start.backbone, scenario)
+    return prepared if model is None and method.needs_exposure else prepared.developing(exposure=())
 
 
-def source_for(job: Job, model: Model | None) -> Source:
-    """A trained model reads tables as it read its own."""
-    if model is None:
-        return job.dataset
-    if isinstance(job.dataset, UserTables):
-        if not model.schema:
-            raise GraphoodError("the model was trained on another data set, and cannot read tables")
-        return replace(job.dataset, schema=model.schema)
-    if model.schema:
-        raise GraphoodError("the model was trained on tables, and needs dataset=csv")
-    return job.dataset
+def new_method(job: Job, development: Development) -> Method:
+    torch.manual_seed(job.seed)
+    return job.method(job.backbone(development.num_features, len(development.class_names)))
+
+
+def refuse_domain_adaptation(job: Job, prepared: Prepared) -> None:
+    if prepared.needs_target:
+        name = job.description.choices["method"]
+        raise GraphoodError(f"method={name} trains on the target graph, which only `graphood adapt` may show it")
 
 
 def _check_match(job: Job, model: Model, scenario: Scenario) -> None:
@@ -104,17 +112,28 @@ def _check_match(job: Job, model: Model, scenario: Scenario) -> None:
             )
 
 
-def fit(job: Job, prepared: Prepared) -> Fitted:
+def _check_scoring(job: Job, backbone: Backbone, scenario: Scenario) -> None:
+    """Scoring holds the operators, and one layer's input and output."""
+    graph = max((n.graph for n in (*scenario.development.train, *scenario.test.held_out)), key=lambda g: g.num_nodes)
+    layer = backbone.first.layer
+    needed = 4 * graph.num_nodes * (layer.weight.shape[1] + layer.width) + 24 * len(graph.edges)
+    remedy = "lower backbone.hidden" + ", or use trainer=cpu" * (job.trainer.accelerator != "cpu")
+    require_memory(needed, f"scoring {graph.name}", remedy, job.trainer.device)
+
+
+def fit(job: Job, prepared: Prepared, resume: Path | None = None) -> Fitted:
     if isinstance(prepared.start, Model):
         return Fitted(prepared.start.to(job.trainer.device), prepared.notes, seconds=0.0)
-    started, method = time.perf_counter(), prepared.start
-    job.trainer.fit(method, Batches(prepared.scenario.development), job.logger)
+    method = prepared.start
+    seconds = train(job, method, prepared.scenario.development, resume)
+    started = time.perf_counter()
     model = assemble(job, prepared, method)
-    return Fitted(model, prepared.notes + method.notes, time.perf_counter() - started, method)
+    return Fitted(model, prepared.notes + method.notes, seconds + time.perf_counter() - started, method)
 
 
 def assemble(job: Job, prepared: Prepared, method: Method) -> Model:
     """All that follows training: fit the detector, calibrate it, and summarise the source."""
+    torch.manual_seed(job.seed)  # what follows is then the same, wherever the weights came from
     development, device = prepared.scenario.development, job.trainer.device
     backbone, on_device = method.backbone.to(device).eval(), development.to(device)
     model = Model(
@@ -124,7 +143,7 @@ def assemble(job: Job, prepared: Prepared, method: Method) -> Model:
         Calibration(job.false_alarm_rate),
         list(development.class_names),
         _known_ids(development),
-        sum(len(nodes.labelled()) for nodes in prepared.dataset.sources),
+        prepared.data.labelled,
         Summary.of(backbone, on_device),
         {key: prepared.settings[key] for key in (*MODEL_SETTINGS, "seed")},
         prepared.dataset.schema,

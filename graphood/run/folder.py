@@ -1,56 +1,77 @@
 """The run folder. No run overwrites another's results, and no file is ever seen half written."""
 
-import json
-import os
+import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
+import torch
 import yaml
 
-from graphood.errors import GraphoodError
+from graphood.errors import Diverged, GraphoodError, reading
+from graphood.files import atomically, locked, write_json, write_text
 
 METRICS_VERSION = 1
-CONFIG, FAILURE = "config.yaml", "failed.txt"
+CONFIG, METRICS, FAILURE, PROGRESS = "config.yaml", "metrics.json", "failed.txt", "resume.ckpt"
 TABLES = ("scores.csv", "predictions.csv", "search.csv", "log.csv")
-PLOTS = ("energies.png", "roc.png", "gains.png", "shift.png", "spectra.png")
-OUTPUTS = (CONFIG, "metrics.json", "model.ckpt", "report.html", *TABLES, *PLOTS)
-
-
-@contextmanager
-def atomically(path: Path) -> Iterator[BinaryIO]:
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+PLOTS = ("energies", "roc", "gains", "shift", "spectra", "moments", "latents", "logits")
+OUTPUTS = (CONFIG, METRICS, PROGRESS, "model.ckpt", "report.html", *TABLES, *(f"{name}.png" for name in PLOTS))
+INCIDENTAL = ("output_dir", "data_dir", "weights_dir", "logger")  # these change no result
 
 
 @contextmanager
 def claim(folder: Path, config: dict[str, Any]) -> Iterator[None]:
-    """Take the folder for one run. One that fails leaves `failed.txt`, and frees it unless it saved a model."""
-    folder.mkdir(parents=True, exist_ok=True)
-    outputs = [folder / name for name in OUTPUTS]
-    if (folder / FAILURE).exists() and not (folder / "model.ckpt").exists():
-        for path in (folder / FAILURE, *outputs):
+    """Take the folder for one run. An unfinished run's folder is free for the same config, which then resumes.
+
+    A run that fails leaves `failed.txt`, and frees the folder for any config unless it saved a model or its progress.
+    """
+    with locked(folder):
+        taken = [name for name in OUTPUTS if (folder / name).exists()]
+        failed = (folder / FAILURE).exists() and not {"model.ckpt", PROGRESS} & set(taken)
+        resuming = CONFIG in taken and METRICS not in taken and _same(folder / CONFIG, config)
+        if taken and not (failed or resuming):
+            remedy = "give the same options to resume, or choose" if PROGRESS in taken else "choose"
+            raise GraphoodError(f"output_dir={folder} already holds {', '.join(taken)}; {remedy} another folder")
+        stale = [folder / name for name in (FAILURE, *taken) if name not in (PROGRESS, CONFIG)]
+        for path in (*stale, *folder.glob(".*.partial")):
             path.unlink(missing_ok=True)
-    if taken := [path.name for path in outputs if path.exists()]:
-        raise GraphoodError(f"output_dir={folder} already holds {', '.join(taken)}; choose another folder")
-    with (folder / CONFIG).open("x", encoding="utf-8") as file:  # of two runs that race here, one fails
-        yaml.safe_dump(config, file, sort_keys=False, allow_unicode=True)
-    try:
-        yield
-    except BaseException as error:
-        (folder / FAILURE).write_text(f"{str(error) or type(error).__name__}\n", encoding="utf-8")
-        raise
+        write_text(folder / CONFIG, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+        try:
+            yield
+        except BaseException as error:
+            if isinstance(error, Diverged):  # it would diverge again
+                (folder / PROGRESS).unlink(missing_ok=True)
+            with suppress(OSError):  # the disk may be full
+                write_text(folder / FAILURE, f"{str(error) or type(error).__name__}\n")
+            if isinstance(error, KeyboardInterrupt) and (folder / PROGRESS).exists():
+                raise KeyboardInterrupt(f"the same command with output_dir={folder} resumes") from error
+            raise
+
+
+def _same(path: Path, config: dict[str, Any]) -> bool:
+    with reading(path):
+        earlier = yaml.safe_load(path.read_bytes())
+    return isinstance(earlier, dict) and _essential(earlier) == _essential(config)
+
+
+def _essential(config: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in config.items() if key not in (*INCIDENTAL, "choices")}
 
 
 def write_metrics(folder: Path, metrics: dict[str, Any]) -> None:
     """Written last, so a folder with a `metrics.json` is complete."""
-    with atomically(folder / "metrics.json") as file:
-        file.write(json.dumps({"version": METRICS_VERSION, **metrics}, indent=2, allow_nan=False).encode() + b"\n")
+    write_json(folder / METRICS, {"version": METRICS_VERSION, **metrics})
+    (folder / PROGRESS).unlink(missing_ok=True)
+
+
+def save_tensors(path: Path, contents: Any) -> None:
+    buffer = io.BytesIO()  # torch would report a full disk as an error of its own, in many lines
+    torch.save(contents, buffer)
+    with atomically(path) as file:
+        file.write(buffer.getbuffer())
+
+
+def load_tensors(path: Path) -> Any:
+    with reading(path):
+        return torch.load(path, map_location="cpu", weights_only=True)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from graphood.data.dataset import Source
 from graphood.data.preprocess import Preprocess
+from graphood.data.sampling import Sampling
 from graphood.data.scenario import Shift
 from graphood.data.split import Splitter
 from graphood.fit.method import Method
@@ -23,6 +24,11 @@ class Description:
     choices: dict[str, str]  # the name chosen in each config group
     overrides: dict[str, str]  # what the user set
     sweep: str | None
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What `config.yaml` holds."""
+        return self.config | {"choices": self.choices}
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -49,12 +55,15 @@ class Job:
     false_alarm_rate: Rate
     data_dir: Location
     output_dir: Location
+    weights_dir: Location | None
     checkpoint: Location | None
+    plots: Literal["none", "basic", "all"]
     dataset: Source
     preprocess: Preprocess
     split: Splitter
     shift: Shift
     backbone: Callable[[int, int], Backbone]
     method: Callable[[Backbone], Method]
+    sampling: Sampling
     trainer: Hardware
     logger: Tracker

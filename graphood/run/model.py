@@ -1,5 +1,6 @@
 """What a user keeps, and `model.ckpt`, the file that holds it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, Self
 from zipfile import ZipFile, is_zipfile
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor, nn
 
@@ -25,9 +27,9 @@ from graphood.metrics import require_finite
 from graphood.nn.backbones import Backbone, Forward
 from graphood.nn.part import restore
 from graphood.nn.wrapped import Wrapped
-from graphood.run.folder import atomically
+from graphood.run.folder import save_tensors
 
-FORMAT, VERSION = "graphood model", 1
+FORMAT, VERSION = "graphood model", 2
 PARTS = ("preprocess", "backbone", "detector", "calibration")
 FACTS = ("class_names", "known", "labelled", "settings")
 
@@ -36,22 +38,12 @@ FACTS = ("class_names", "known", "labelled", "settings")
 class Scores:
     """A model's verdict on every node of a graph, on the CPU."""
 
-    graph: Graph
     logits: Tensor
     score: Tensor
     p_value: Tensor
     flagged: Tensor
-    reasons: tuple[str, ...]
-    shares: Tensor  # N x reasons
+    reason: pd.Categorical  # of each flagged node, in words
     shifted: bool | None
-
-    @property
-    def reason(self) -> np.ndarray:
-        """Of each flagged node, in words."""
-        reasons = np.array(self.reasons, dtype=object)[self.shares.argmax(dim=1).numpy()]
-        if self.graph.unseen is not None:
-            reasons = np.where(self.graph.unseen != "", self.graph.unseen, reasons)
-        return np.where(self.flagged, reasons, "")
 
 
 @dataclass(eq=False)
@@ -89,7 +81,11 @@ class Model:
             score = torch.where(unseen, score.maximum(self.calibration.scores[-1]) + 1, score)
         p_value = self.calibration.p_values(score)
         flagged = self.calibration.flags(p_value)
-        return Scores(graph, forward.logits.cpu(), score.cpu(), p_value, flagged, reasons, shares.cpu(), shifted)
+        codes = (1 + shares.argmax(dim=1).cpu()) * flagged
+        reason = categorical(codes, ["", *reasons])
+        if graph.unseen is not None and (odd := (graph.unseen != "") & flagged.numpy()).any():
+            reason = pd.Categorical(np.where(odd, graph.unseen, np.asarray(reason, dtype=object)))
+        return Scores(forward.logits.cpu(), score.cpu(), p_value, flagged, reason, shifted)
 
     def undated(self, graph: Graph) -> Graph:
         """What the detector sees. Dates are set to the middle of their range, because time passing is no shift."""
@@ -104,18 +100,17 @@ class Model:
         """Which of the nodes had their labels used in fitting."""
         # A table's ids name the same nodes in every export, and in every period or domain of it.
         lists = self.known.values() if self.schema else [self.known.get(nodes.graph.name, [])]
-        known = {one for ids in lists for one in (ids.tolist() if isinstance(ids, Tensor) else ids)}
-        return torch.tensor(
-            [one in known for one in nodes.graph.node_ids[nodes.index.numpy()].tolist()], dtype=torch.bool
-        )
+        ids, known = pd.Index(nodes.graph.node_ids[nodes.index.numpy()]), np.zeros(len(nodes), dtype=bool)
+        for some in lists:
+            known |= ids.isin(some.numpy() if isinstance(some, Tensor) else some)
+        return torch.from_numpy(known)
 
     def save(self, path: Path) -> None:
         contents: dict[str, Any] = {"format": FORMAT, "version": VERSION}
         contents |= {name: getattr(self, name).store() for name in PARTS}
         contents |= {name: getattr(self, name) for name in FACTS}
         contents |= {"summary": vars(self.summary), "schema": self.schema and self.schema.store()}
-        with atomically(path) as file:
-            torch.save(contents, file)
+        save_tensors(path, contents)
 
     @classmethod
     def load(cls, path: Path, network: nn.Module | None = None) -> Self:
@@ -131,12 +126,20 @@ class Model:
                     f"checkpoint={path} has format version {contents['version']}, and this graphood reads up to"
                     f" {VERSION}; upgrade graphood"
                 )
+            if contents["version"] == 1:
+                contents["summary"]["moments"] = None
             parts = {name: restore(contents[name]) for name in PARTS if contents[name]["kind"] != Wrapped.kind}
             if "backbone" not in parts:
                 parts["backbone"] = Wrapped.restore(contents["backbone"], network)
             facts = {name: contents[name] for name in FACTS}
             schema = contents["schema"] and Schema.restore(contents["schema"])
             return cls(**parts, **facts, summary=Summary(**contents["summary"]), schema=schema)
+
+
+def categorical(codes: Tensor, words: Sequence[str]) -> pd.Categorical:
+    """`words[code]` for each code, in a byte a node. The words need not differ."""
+    places, distinct = pd.factorize(np.array(words, dtype=object))
+    return pd.Categorical.from_codes(places[codes.numpy()], distinct)
 
 
 def _read(path: Path) -> Any:

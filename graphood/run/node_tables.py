@@ -3,26 +3,28 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from torch import Tensor
 
 from graphood.errors import reading
+from graphood.files import atomically
 from graphood.graph import Graph
-from graphood.run.adaptation import Outcome
-from graphood.run.folder import atomically
-from graphood.run.model import Model, Scores
+from graphood.run.model import Model, Scores, categorical
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 SIGNED_NUMBER = re.compile(r"[+-]\d+(?:\.\d+)?")  # it starts like a formula, and is safe
+ROWS_A_WRITE = 100_000
 TEXT_COLUMNS = ("graph", "node", "prediction", "before", "after", "adapted_prediction")
 
 
-def score_table(model: Model, scores: Scores) -> pd.DataFrame:
+def score_table(model: Model, graph: Graph, scores: Scores) -> pd.DataFrame:
     return _table(
-        scores.graph,
+        graph,
         prediction=class_names(model, scores.logits),
         confidence=confidence(scores.logits),
         score=scores.score.numpy(),
@@ -32,28 +34,46 @@ def score_table(model: Model, scores: Scores) -> pd.DataFrame:
     )
 
 
-def prediction_table(model: Model, outcome: Outcome) -> pd.DataFrame:
-    return _table(
-        outcome.graph,
-        before=class_names(model, outcome.before),
-        after=class_names(model, outcome.after.logits),
-        confidence=confidence(outcome.after.logits),
-    )
+def prediction_table(model: Model, graph: Graph, before: Tensor, after: Tensor) -> pd.DataFrame:
+    return _table(graph, before=class_names(model, before), after=class_names(model, after), confidence=confidence(after))
 
 
-def class_names(model: Model, logits: Tensor) -> np.ndarray:
-    return np.array(model.class_names, dtype=object)[logits.argmax(dim=1).numpy()]
+def class_names(model: Model, logits: Tensor) -> pd.Categorical:
+    return categorical(logits.argmax(dim=1), model.class_names)
 
 
 def confidence(logits: Tensor) -> np.ndarray:
     return logits.softmax(dim=1).amax(dim=1).numpy()
 
 
+def plain(table: pd.DataFrame) -> pd.DataFrame:
+    """For a caller of the API: one graph's rows, with text as text."""
+    return table.astype(dict.fromkeys(table.select_dtypes("category"), str)).drop(columns="graph")
+
+
 def write_tables(path: Path, tables: Iterable[pd.DataFrame]) -> None:
     with atomically(path) as file:
         for number, table in enumerate(tables):
-            texts = {name: as_text(table[name]) for name in TEXT_COLUMNS if name in table}
-            table.assign(**texts).to_csv(file, header=number == 0, index=False)
+            for start in range(0, len(table), ROWS_A_WRITE):
+                _write(file, table[start : start + ROWS_A_WRITE], header=number == start == 0)
+
+
+def _write(file: BinaryIO, rows: pd.DataFrame, header: bool) -> None:
+    """Arrow turns numbers into text ten times as fast as pandas, but would quote every text or none."""
+    columns = []
+    for name, cells in rows.items():
+        if categories := isinstance(cells.dtype, pd.CategoricalDtype):
+            cells, codes = cells.cat.categories.to_series(), cells.cat.codes.to_numpy()
+        if cells.dtype.kind == "O":
+            cells = _quoted(as_text(cells) if name in TEXT_COLUMNS else cells)
+        column = pc.cast(pa.array(cells), pa.string())
+        columns.append(column.take(codes) if categories else column)
+    lines = pc.binary_join_element_wise(*columns, ",").to_pylist()
+    file.write("\n".join([*[",".join(rows)] * header, *lines, ""]).encode())
+
+
+def _quoted(cells: pd.Series) -> pd.Series:
+    return cells.mask(cells.str.contains('[",\r\n]'), '"' + cells.str.replace('"', '""') + '"')
 
 
 def flagged_before(path: Path) -> dict[str, pd.Series]:
@@ -73,4 +93,5 @@ def as_text(cells: pd.Series) -> pd.Series:
 
 
 def _table(graph: Graph, **columns: Any) -> pd.DataFrame:
-    return pd.DataFrame({"graph": graph.name, "node": graph.node_ids, **columns})
+    name = pd.Categorical.from_codes(np.zeros(graph.num_nodes, dtype=np.int8), [graph.name])
+    return pd.DataFrame({"graph": name, "node": graph.node_ids, **columns}, copy=False)

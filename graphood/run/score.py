@@ -13,13 +13,13 @@ from graphood.data.shifts.none import NoShift
 from graphood.errors import GraphoodError, Shifted
 from graphood.options import Location
 from graphood.report.table import quality_table
-from graphood.run.adaptation import Adapting
+from graphood.run.adaptation import Adapting, Row
 from graphood.run.fitting import fit
 from graphood.run.job import Job
-from graphood.run.model import Model, Scores
+from graphood.run.model import Model
 from graphood.run.node_tables import as_text, class_names, confidence, flagged_before, score_table, write_tables
-from graphood.run.session import start
-from graphood.run.verdict import quality
+from graphood.run.session import section, start
+from graphood.run.verdict import judged, quality
 
 
 @dataclass
@@ -38,35 +38,33 @@ class Scoring(Job):
             adapter.check(run.prepared.start.backbone)
             model, graphs = fit(self, run.prepared).model, run.prepared.scenario.test.held_out
             started = time.perf_counter()
-            scored = {scores: score_table(model, scores) for scores in (model.score(nodes.graph) for nodes in graphs)}
+            scored = [(nodes, model.score(nodes.graph)) for nodes in graphs]
+            rows = [score_table(model, nodes.graph, scores) for nodes, scores in scored]
             metrics: dict[str, Any] = {"seconds": {"score": time.perf_counter() - started}}
-            metrics["quality"] = quality(list(zip(scored, graphs, strict=True)))
+            metrics["quality"] = quality([judged(scores, nodes) for nodes, scores in scored])
             metrics["notes"] = run.prepared.notes + model.notes()
             if earlier is not None:
-                metrics["newly_flagged"] = sum(_mark_new(table, earlier) for table in scored.values())
+                metrics["newly_flagged"] = sum(_mark_new(table, earlier) for table in rows)
                 metrics["notes"].append(f"{metrics['newly_flagged']} nodes are newly flagged")
             if not isinstance(adapter, Unadapted):
-                metrics["adapted"] = self._adapt(model, adapter, scored, graphs)
+                metrics["adapted"] = {n.graph.name: self._adapt(model, adapter, n, t) for n, t in zip(graphs, rows, strict=True)}
                 metrics["notes"] += [
                     f"the adapter on {name}: {row['action']}" for name, row in metrics["adapted"].items()
                 ]
 
-            write_tables(self.output_dir / "scores.csv", scored.values())
+            write_tables(self.output_dir / "scores.csv", rows)
             tables = [quality_table(metrics["quality"])] if metrics["quality"] else []
-            metrics = run.publish(run.title("method"), model, scored, metrics, tables, figures={})
+            sections = [section(model, n.graph, scores, t) for (n, scores), t in zip(scored, rows, strict=True)]
+            metrics = run.publish(run.title("method"), sections, metrics, tables, figures={})
         if self.fail_on_shift and metrics["verdict"]["shifted"]:
             raise Shifted("the graph has shifted, and fail_on_shift is set")
         return metrics
 
-    def _adapt(
-        self, model: Model, adapter: Adapter, scored: dict[Scores, pd.DataFrame], graphs: tuple[Nodes, ...]
-    ) -> dict[str, Any]:
-        adapting = Adapting(model, adapter, self.trainer, self.logger, self.seed)
-        figures, outcomes = adapting.measure({nodes.graph.name: (nodes,) for nodes in graphs}, "accuracy")
-        for table, outcome in zip(scored.values(), outcomes, strict=True):
-            table["adapted_prediction"] = class_names(model, outcome.after.logits)
-            table["adapted_confidence"] = confidence(outcome.after.logits)
-        return figures["targets"]
+    def _adapt(self, model: Model, adapter: Adapter, nodes: Nodes, table: pd.DataFrame) -> Row:
+        row, (outcome,) = Adapting(model, adapter, self.trainer, self.logger, self.seed).target((nodes,), "accuracy")
+        table["adapted_prediction"] = class_names(model, outcome.after.logits)
+        table["adapted_confidence"] = confidence(outcome.after.logits)
+        return row
 
 
 def _mark_new(table: pd.DataFrame, earlier: dict[str, pd.Series]) -> int:

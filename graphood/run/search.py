@@ -12,8 +12,8 @@ import pandas as pd
 from tqdm import tqdm
 
 from graphood.errors import GraphoodError
+from graphood.files import atomically
 from graphood.options import Natural, Seed
-from graphood.run.folder import atomically
 
 Settings = dict[str, Any]
 

@@ -1,6 +1,6 @@
 """What all runs do first and last."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,17 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from graphood.files import atomically, write_text
+from graphood.graph import Graph
 from graphood.report.page import Section, render
 from graphood.report.table import Table, column_table
 from graphood.run.fitting import Prepared, prepare
-from graphood.run.folder import atomically, claim, write_metrics
+from graphood.run.folder import claim, write_metrics
 from graphood.run.job import Job
 from graphood.run.model import Model, Scores
-from graphood.run.provenance import data_hash, provenance
+from graphood.run.provenance import provenance, reset_peak_memory
 from graphood.run.verdict import overall, verdict
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+def section(model: Model, graph: Graph, scores: Scores, table: pd.DataFrame) -> Section:
+    return Section.of(graph.name, verdict(model, graph, scores), table, model.calibration.scores.cpu().numpy())
 
 
 @dataclass
@@ -36,28 +42,24 @@ class Run:
     def publish(
         self,
         title: str,
-        model: Model,
-        scored: Mapping[Scores, pd.DataFrame],
+        sections: Sequence[Section],
         metrics: dict[str, Any],
         tables: list[Table],
         figures: dict[str, "Figure"],
     ) -> dict[str, Any]:
-        """Write and log the results, and print them. `scored` has the graphs to give a verdict on."""
-        folder, dataset = self.job.output_dir, self.prepared.dataset
+        """Write and log the results, and print them."""
+        folder, data, dataset = self.job.output_dir, self.prepared.data, self.prepared.dataset
         plots = [folder / f"{name}.png" for name in figures]
         for path, figure in zip(plots, figures.values(), strict=True):
             with atomically(path) as file:
-                figure.savefig(file, format="png")
+                figure.savefig(file, format="png", pil_kwargs={"compress_level": 3})
 
-        clean = model.calibration.scores.cpu().numpy()
-        sections = [Section(s.graph.name, verdict(model, s), table, clean) for s, table in scored.items()]
         columns = [column_table(dataset.schema)] if dataset.schema else []
-        with atomically(folder / "report.html") as file:
-            file.write(render(title, tables + columns, metrics["notes"], sections).encode())
+        write_text(folder / "report.html", render(title, tables + columns, metrics["notes"], sections))
 
         metrics = metrics | {"verdict": overall({section.name: section.verdict for section in sections})}
         metrics |= {"dropped_edges": dataset.dropped_edges} if dataset.schema else {}
-        metrics |= provenance(self.job.trainer.device) | {"data_hash": data_hash(dataset)}
+        metrics |= provenance(self.job.trainer.device) | {"data_hash": data.hash, "data_seed": data.seed}
         write_metrics(folder, metrics)
         self.job.logger.log_results(metrics, tables[0] if tables else None, plots)
         notes = (f"Note: {note}." for note in metrics["notes"])
@@ -71,7 +73,9 @@ def start(job: Job) -> Iterator[Run]:
     """Claim the run folder, load and check the inputs, and open the log."""
     description = job.description
     name = " ".join(f"{key}={value}" for key, value in description.overrides.items() if key != "output_dir")
-    with claim(job.output_dir, description.config):
+    if description.sweep:
+        reset_peak_memory()
+    with claim(job.output_dir, description.record):
         prepared = prepare(job)
         if prepared.dataset.schema and not job.checkpoint:
             print(column_table(prepared.dataset.schema), end="\n\n", flush=True)

@@ -9,8 +9,8 @@ import pandas as pd
 import torch
 from lightning.pytorch.loggers import Logger
 
+from graphood.files import atomically
 from graphood.report.table import Table
-from graphood.run.folder import atomically
 
 
 class Tracker(Logger):

@@ -1,21 +1,26 @@
 """`train`: fit a method, and measure how well it finds the shifted nodes."""
 
-import time
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from graphood.data.scenario import Test
+from graphood.data.scenario import Target
 from graphood.data.shifts.none import NoShift
+from graphood.data.shifts.probes import probes
+from graphood.detect.gold import Gold
 from graphood.errors import GraphoodError
+from graphood.graph import Graph
+from graphood.report.gold_figures import gold_figures
 from graphood.report.plots import energy_histograms, roc_curves
 from graphood.report.table import detection_table, planted_table, quality_table
-from graphood.run.evaluation import Evaluation, planted_faults, validation_test
-from graphood.run.fitting import Fitted, fit
+from graphood.run.evaluation import Evaluation, planted_faults
+from graphood.run.fitting import Fitted, fit, refuse_domain_adaptation
+from graphood.run.folder import PROGRESS
 from graphood.run.job import Job
+from graphood.run.model import Scores
 from graphood.run.node_tables import score_table, write_tables
-from graphood.run.session import start
-from graphood.run.verdict import quality
+from graphood.run.session import section, start
+from graphood.run.verdict import judged, quality
 
 
 class Training(Job):
@@ -24,20 +29,24 @@ class Training(Job):
             raise GraphoodError("with checkpoint= and shift=none there is nothing to train or test; use graphood score")
         with start(self) as run:
             development, test = run.prepared.scenario.development, run.prepared.scenario.test
-            _require_nodes(test)
-            fitted = fit(self, run.prepared)
-            model = fitted.model
+            refuse_domain_adaptation(self, run.prepared)
+            for name in test.targets:
+                _require_nodes(name, test.targets[name])
+            fitted = fit(self, run.prepared, self.output_dir / PROGRESS)
+            model, rows, sections = fitted.model, [], []
 
-            started = time.perf_counter()
-            evaluation = Evaluation(model, development.metric)
+            def record(graph: Graph, scores: Scores) -> None:
+                rows.append(score_table(model, graph, scores))
+                sections.append(section(model, graph, scores, rows[-1]))
+
+            evaluation = Evaluation(model, development.metric, record)
             metrics = evaluation.figures(test)
             if not test.targets:
                 for nodes in development.train:
                     evaluation.scores(nodes.graph)
-            metrics["seconds"] = {"fit": fitted.seconds, "score": time.perf_counter() - started}
-            probes = validation_test(development, model.settings["seed"])
-            metrics["validation"] = Evaluation(model, development.metric).figures(probes)
-            metrics["quality"] = quality([(evaluation.scores(nodes.graph), nodes) for nodes in test.held_out])
+            metrics["seconds"] = {"fit": fitted.seconds, "score": evaluation.seconds}
+            metrics["validation"] = evaluation.aside().figures(probes(development, model.settings["seed"]))
+            metrics["quality"] = quality([judged(evaluation.scores(nodes.graph), nodes) for nodes in test.held_out])
             metrics["notes"] = fitted.notes + model.notes() + _below_chance(metrics["validation"])
             tables = [detection_table(metrics)] if test.targets else []
             if model.schema or not test.targets:
@@ -47,18 +56,18 @@ class Training(Job):
                 tables += [quality_table(metrics["quality"])] if metrics["quality"] else []
 
             model.save(self.output_dir / "model.ckpt")
-            scored = {scores: score_table(model, scores) for scores in evaluation.scored.values()}
-            write_tables(self.output_dir / "scores.csv", scored.values())
-            figures = _figures(fitted, evaluation, test) if test.targets else {}
-            return run.publish(run.title("method"), model, scored, metrics, tables, figures)
+            write_tables(self.output_dir / "scores.csv", rows)
+            figures = _figures(fitted, evaluation) if test.targets and self.plots != "none" else {}
+            if self.plots == "all" and isinstance(fitted.method, Gold) and test.targets:
+                figures |= gold_figures(fitted.method, next(iter(test.targets.values())))
+            return run.publish(run.title("method"), sections, metrics, tables, figures)
 
 
-def _require_nodes(test: Test) -> None:
-    for name, target in test.targets.items():
-        if not any(len(nodes) for nodes in target.outliers):
-            raise GraphoodError(f"the target {name} has no nodes")
-        if not any(len(nodes) for nodes in target.inliers):
-            raise GraphoodError(f"no test nodes are left to compare {name} with: all were used in fitting")
+def _require_nodes(name: str, target: Target) -> None:
+    if not any(len(nodes) for nodes in target.outliers):
+        raise GraphoodError(f"the target {name} has no nodes")
+    if not any(len(nodes) for nodes in target.inliers):
+        raise GraphoodError(f"no test nodes are left to compare {name} with: all were used in fitting")
 
 
 def _below_chance(validation: dict[str, Any]) -> list[str]:
@@ -70,7 +79,6 @@ def _below_chance(validation: dict[str, Any]) -> list[str]:
     ]
 
 
-def _figures(fitted: Fitted, evaluation: Evaluation, test: Test) -> dict[str, Figure]:
-    pairs = {name: (evaluation.pooled(t.inliers), evaluation.pooled(t.outliers)) for name, t in test.targets.items()}
+def _figures(fitted: Fitted, evaluation: Evaluation) -> dict[str, Figure]:
     training, margins = fitted.method.energies() if fitted.method else ({}, {})
-    return {"energies": energy_histograms(training, margins, pairs), "roc": roc_curves(pairs)}
+    return {"energies": energy_histograms(training, margins, evaluation.pairs), "roc": roc_curves(evaluation.pairs)}

@@ -1,77 +1,128 @@
-"""A quiet Lightning trainer for `Stepwise` modules."""
+"""The hardware, and a quiet Lightning trainer for `Stepwise` modules."""
 
 import logging
+import os
+import pickle
 import warnings
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, TypeVar
 
 import torch
+from lightning.fabric import Fabric
 from lightning.fabric.plugins.environments import LightningEnvironment
-from lightning.pytorch import Callback, LightningModule, Trainer
-from tqdm import tqdm
+from lightning.pytorch import Callback, Trainer
+from torch.multiprocessing import ProcessExitedException, ProcessRaisedException
 
 from graphood.data.sampling import Batches, EveryRound
 from graphood.errors import GraphoodError
 from graphood.fit.method import Stepwise
 from graphood.graph import Graph
-from graphood.metrics import require_finite
+from graphood.options import Count
+from graphood.run.callbacks import AtomicFiles, OwnNoise, Resumable, Watch
 from graphood.run.tracking import Tracker
+
+T = TypeVar("T")
 
 
 @dataclass
 class Hardware:
-    """`auto` is a CUDA GPU if there is one, else the CPU."""
+    """`auto` is a CUDA GPU if there is one, else the CPU. `devices=None` is all GPUs, or two processes on the CPU."""
 
-    accelerator: Literal["auto", "cpu", "cuda"]
+    accelerator: Literal["auto", "cpu", "cuda", "mps"]
+    devices: Count | None = 1
+    mixed_precision: bool | None = None
+    index: int = 0  # of this process's device
 
     def __post_init__(self) -> None:
+        gpus = torch.cuda.device_count()
         if self.accelerator == "auto":
-            self.accelerator = "cuda" if torch.cuda.is_available() else "cpu"
-        if self.accelerator == "cuda" and not torch.cuda.is_available():
+            self.accelerator = "cuda" if gpus else "cpu"
+        if self.accelerator == "cuda" and not gpus:
             raise GraphoodError("trainer=gpu needs a CUDA device, and torch finds none")
+        if self.accelerator == "mps" and not torch.backends.mps.is_available():
+            raise GraphoodError("trainer=mps needs an Apple GPU, and torch finds none")
+        self.processes = self.devices or (gpus if self.accelerator == "cuda" else 2)
+        if self.processes > (most := {"cuda": gpus, "mps": 1}.get(self.accelerator, self.processes)):
+            raise GraphoodError(f"trainer.devices={self.processes}, but torch finds {most}")
+        if self.mixed_precision is None:
+            self.mixed_precision = self.accelerator == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
 
     @property
     def device(self) -> torch.device:
-        return torch.device("cpu") if self.accelerator == "cpu" else torch.device("cuda", 0)
+        return torch.device("cpu") if self.accelerator == "cpu" else torch.device(self.accelerator, self.index)
 
-    def fit(self, module: Stepwise, item: Batches | Graph, tracker: Tracker) -> None:
-        for name in ("lightning.pytorch", "lightning.fabric"):
-            logging.getLogger(name).setLevel(logging.ERROR)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="lightning")  # advice on loaders and modes that we do not use
+    def alone(self, rank: int = 0) -> "Hardware":
+        """One of the devices, for work that is not shared out."""
+        return replace(self, devices=1, index=self.index + rank)
+
+    def fit(self, module: Stepwise, item: Batches | Graph, tracker: Tracker, resume: Path | None = None) -> None:
+        """With `resume`, progress is kept in that file, and training goes on from it if it exists."""
+        shared = self.processes > 1
+        watch = Watch(Tracker() if shared else tracker)  # a log cannot follow into other processes
+        callbacks: list[Callback] = [watch, *[OwnNoise(torch.initial_seed())] * shared]
+        module.mixed_precision = bool(self.mixed_precision)
+        with _quietly():
             Trainer(
                 accelerator=self.accelerator,
-                devices=1,
-                plugins=[LightningEnvironment()],  # one process, inside a Slurm job too
+                devices=[self.index] if self.accelerator == "cuda" and not shared else self.processes,
+                # Alternating optimisers leave most weights out of each step.
+                strategy="ddp_spawn_find_unused_parameters_true" if shared else "auto",
+                use_distributed_sampler=False,
+                plugins=[LightningEnvironment(), AtomicFiles()],  # our own processes, inside a Slurm job too
                 max_epochs=module.rounds,
-                logger=tracker,
+                logger=watch.tracker,
                 log_every_n_steps=1,
-                callbacks=[Watch(tracker)],
+                callbacks=callbacks + ([Resumable(resume)] if resume else []),
                 enable_checkpointing=False,
                 enable_progress_bar=False,
                 enable_model_summary=False,
-            ).fit(module, datamodule=EveryRound(item))
+            ).fit(module, datamodule=EveryRound(item), ckpt_path=resume if resume and resume.exists() else None)
+        module.trainer = None  # type: ignore[assignment]  # it holds the optimisers and the graphs
+        for row in module.rounds_logged if shared else ():
+            tracker.log_metrics(row)
+
+    def map(self, work: Callable[["Hardware", str], T], names: Sequence[str]) -> list[T]:
+        """`work(device, name)` for each name, shared out among the devices."""
+        if (ranks := min(self.processes, len(names))) <= 1:
+            return [work(self.alone(), name) for name in names]
+        with TemporaryDirectory() as folder, _quietly():
+            fabric = Fabric(accelerator=self.accelerator, devices=ranks, strategy="ddp_spawn", plugins=LightningEnvironment())
+            fabric.launch(_share, self, work, names, Path(folder))  # type: ignore[arg-type]
+            return [pickle.loads(Path(folder, str(number)).read_bytes()) for number in range(len(names))]
 
 
-class Watch(Callback):
-    """Logs what each round returns, ends a run that diverges, and draws a bar on a terminal."""
+def _share(fabric: Fabric, hardware: Hardware, work: Callable[..., Any], names: Sequence[str], folder: Path) -> None:
+    """Results go through files, because Fabric returns only the first process's."""
+    for number in range(fabric.global_rank, len(names), fabric.world_size):
+        (folder / str(number)).write_bytes(pickle.dumps(work(hardware.alone(fabric.local_rank), names[number])))
 
-    def __init__(self, tracker: Tracker) -> None:
-        self.tracker = tracker
 
-    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
-        self.bar = tqdm(total=trainer.max_epochs, desc=type(module).__name__, unit="round", leave=False, disable=None)
+def _silence() -> None:
+    for name in ("lightning.pytorch", "lightning.fabric", "torch.multiprocessing.spawn"):
+        logging.getLogger(name).setLevel(logging.ERROR)
 
-    def on_train_batch_end(self, trainer: Trainer, module: LightningModule, outputs: Any, *_: Any) -> None:
-        round_number = trainer.current_epoch + 1
-        for name, value in outputs.items():
-            require_finite(torch.as_tensor(value), f"the values of {name} in round {round_number}")
-        self.tracker.log_metrics({"round": round_number, **outputs})
-        self.bar.update()
 
-    def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
-        self.bar.close()
+_silence()  # on import, so in the other processes too
 
-    def on_exception(self, trainer: Trainer, module: LightningModule, exception: BaseException) -> None:
-        if hasattr(self, "bar"):
-            self.bar.close()
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    environment = dict(os.environ)
+    os.environ.setdefault("PYTHONWARNINGS", "ignore")
+    os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="lightning")  # advice on loaders and modes that we do not use
+            yield
+    except SystemExit as error:  # what Lightning makes of Ctrl-C and of SIGTERM
+        raise KeyboardInterrupt from error
+    except (ProcessRaisedException, ProcessExitedException) as error:
+        kind, _, message = str(error).strip().splitlines()[-1].partition(": ")
+        raise GraphoodError(message if kind.startswith("graphood.") else f"a process failed: {kind} {message}") from error
+    finally:
+        for name in os.environ.keys() - environment.keys():  # Lightning leaves its port and thread count behind
+            del os.environ[name]

@@ -9,6 +9,7 @@ from torch import Tensor
 from graphood.adapt.summary import column_moments
 from graphood.data.dataset import Nodes
 from graphood.data.tables.columns import Date, Number
+from graphood.graph import Graph
 from graphood.metrics import accuracy, macro_f1
 from graphood.run.model import Model, Scores
 
@@ -17,11 +18,11 @@ LISTED, SHIFTED = 0.25, 1.0  # how far a column has moved, in deviations
 MOST_LISTED = 20
 
 
-def verdict(model: Model, scores: Scores) -> dict[str, Any]:
-    graph, rate = scores.graph, model.calibration.false_alarm_rate
+def verdict(model: Model, graph: Graph, scores: Scores) -> dict[str, Any]:
+    rate = model.calibration.false_alarm_rate
     new = ~model.knows(Nodes.unlabelled(graph))
     flags = scores.flagged[new] if new.sum() >= 100 else scores.flagged  # training nodes are flagged less often
-    share, moved = flags.double().mean().item(), moved_columns(model, scores)
+    share, moved = flags.double().mean().item(), moved_columns(model, graph)
     causes = ["its nodes' signals have risen together"] if scores.shifted else []
     if share > rate + MANY + len(flags) ** -0.5:
         causes.append(f"{share:.0%} of its nodes are flagged")
@@ -44,10 +45,10 @@ def overall(verdicts: dict[str, dict[str, Any]]) -> dict[str, Any]:
     return {"shifted": bool(shifted), "text": text, "graphs": verdicts}
 
 
-def moved_columns(model: Model, scores: Scores) -> list[dict[str, Any]]:
+def moved_columns(model: Model, graph: Graph) -> list[dict[str, Any]]:
     """How far a column's mean or spread has moved beyond chance, in training's deviations. Dates always move."""
-    summary, size = model.summary, scores.graph.num_nodes
-    means, variances, _ = column_moments([scores.graph])
+    summary, size = model.summary, graph.num_nodes
+    means, variances, _ = column_moments([graph])
     floor = 0.01 if model.schema else 0.1 * summary.column_variances.mean() + 1e-30  # a rare word is no evidence
     before, after = (summary.column_variances + floor).sqrt(), (variances + floor).sqrt()
     rise, widening = (means - summary.column_means) / before, (after / before).log()
@@ -78,15 +79,20 @@ def _how(rise: float, widening: float) -> str:
     return "more spread out" if widening > 0 else "less spread out"
 
 
-def quality(graphs: Sequence[tuple[Scores, Nodes]]) -> dict[str, dict[str, Any]] | None:
-    """Accuracy and macro F1 on the labelled ones of the nodes, the flagged and the unflagged apart."""
-    parts = [(s.logits[n.index], s.flagged[n.index], n.y) for s, nodes in graphs if len(n := nodes.labelled())]
-    if not parts:
+def judged(scores: Scores, nodes: Nodes) -> Tensor:
+    """3 x n, for the labelled ones of the nodes: the predicted class, the true one, and whether it is flagged."""
+    known = nodes.labelled()
+    return torch.stack([scores.logits.argmax(dim=1)[known.index], known.y, scores.flagged[known.index]]).int()
+
+
+def quality(parts: Sequence[Tensor]) -> dict[str, dict[str, Any]] | None:
+    """Accuracy and macro F1 over some results of `judged`, the flagged and the unflagged nodes apart."""
+    if not sum(part.shape[1] for part in parts):
         return None
-    logits, flagged, y = map(torch.cat, zip(*parts, strict=True))
+    predicted, y, flagged = torch.cat(list(parts), dim=1)
 
     def figures(which: Tensor) -> dict[str, Any]:
-        measured = {f.__name__: f(logits[which], y[which]) if which.any() else None for f in (accuracy, macro_f1)}
+        measured = {f.__name__: f(predicted[which], y[which]) if which.any() else None for f in (accuracy, macro_f1)}
         return {"nodes": int(which.sum()), **measured}
 
-    return {"all": figures(flagged | True), "unflagged": figures(~flagged), "flagged": figures(flagged)}
+    return {"all": figures(flagged >= 0), "unflagged": figures(flagged == 0), "flagged": figures(flagged == 1)}

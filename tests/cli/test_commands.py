@@ -40,7 +40,7 @@ def test_the_wheel_runs_from_another_folder(tmp_path):
         wheel.extractall("site")
     for pattern, source, packed in (("*.py", "graphood", "graphood"), ("*.yaml", "conf", "graphood/conf")):
         assert len(list((ROOT / source).rglob(pattern))) == len(list((tmp_path / "site" / packed).rglob(pattern)))
-    script = "from graphood.config.launch import CONF; print(CONF); from graphood.cli import main; main()"
+    script = "from graphood.config.compose import CONF; print(CONF); from graphood.cli import main; main()"
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     result = subprocess.run([sys.executable, "-c", script, "train"], env=environment, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")

@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
-from graphood.config.launch import compose_job
+from graphood.config.compose import compose_job
 from graphood.data.tables import reader
 from graphood.data.tables.dates import days
 from graphood.data.tables.numbers import numbers

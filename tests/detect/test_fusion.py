@@ -6,7 +6,7 @@ import scipy.sparse
 import torch
 from torch.testing import assert_close
 
-from graphood.config.launch import compose_job
+from graphood.config.compose import compose_job
 from graphood.data.shifts.covariate import FAULTS
 from graphood.detect.mixture import normal_scores, outlying, proportions
 from graphood.graph import Edges, Graph

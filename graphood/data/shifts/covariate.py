@@ -1,6 +1,6 @@
 """One source graph, and a target for each of several kinds of damage."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,7 +8,7 @@ import numpy as np
 from torch import Tensor
 
 from graphood.data.dataset import Dataset, Nodes
-from graphood.data.scenario import Scenario, Target, stream
+from graphood.data.scenario import Scenario, Target, stream, targets_of
 from graphood.data.shifts.edge_faults import EDGE_FAULTS, Fault
 from graphood.data.shifts.feature_faults import FEATURE_FAULTS, change_rows
 from graphood.data.shifts.perturbation import Perturbation, without_known_labels
@@ -54,18 +54,24 @@ class CovariateShift:
     def __call__(self, dataset: Dataset, splitter: Splitter, seed: int) -> Scenario:
         source = dataset.only_source
         split = splitter.by_node([source], dataset.public_split, stream(seed, "split"))
-        targets = {}
+        makers: dict[str, Callable[[], Target]] = {}
         for kind in self.kinds:
             if kind in FAULTS:
-                targets[kind] = Damage(kind, self.fraction).target(dataset, split, seed)
+                makers[kind] = partial(Damage(kind, self.fraction).target, dataset, split, seed)
             else:
-                targets |= {n.graph.name: Target((n,), split.test) for n in _draws(kind, source, split, seed)}
-        return Scenario.of(dataset, split, targets, exposure=())
+                names = [nodes.graph.name for nodes in _draws(kind, source, split, seed)]
+                makers |= {name: partial(_drawn, name, kind, source, split, seed) for name in names}
+        return Scenario.of(dataset, split, targets_of(makers, source.graph), exposure=())
 
 
 def _parts(kind: str) -> tuple[str, str]:
     population, plus, fault = kind.partition("+")
     return population, fault if plus else "none"
+
+
+def _drawn(name: str, kind: str, source: Nodes, split: Split, seed: int) -> Target:
+    """The draws share one stream of random numbers, so the earlier ones are made again."""
+    return Target((next(n for n in _draws(kind, source, split, seed) if n.graph.name == name),), split.test)
 
 
 def _draws(kind: str, source: Nodes, split: Split, seed: int) -> Iterator[Nodes]:

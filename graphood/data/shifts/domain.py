@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from graphood.data.dataset import Dataset
 from graphood.data.scenario import Scenario, Target, stream
-from graphood.data.split import Splitter
+from graphood.data.split import Split, Splitter
 from graphood.errors import GraphoodError
 
 
@@ -17,9 +17,12 @@ class DomainShift:
             dataset = replace(dataset, sources=(source,), targets={nodes.graph.name: (nodes,) for nodes in others})
         if not dataset.targets:
             raise GraphoodError("shift=domain needs a data set of several graphs; with dataset=csv, set dataset.domain")
-        if splitter.whole_graphs and dataset.validation:
-            split = splitter.by_graph(dataset.sources, dataset.validation, stream(seed, "split"))
-        else:
-            split = splitter.by_node(dataset.sources, {}, stream(seed, "split"))
+        split = domain_split(dataset, splitter, seed)
         targets = {name: Target(graphs, split.test) for name, graphs in dataset.targets.items()}
         return Scenario.of(dataset, split, targets, dataset.validation)
+
+
+def domain_split(dataset: Dataset, splitter: Splitter, seed: int) -> Split:
+    if splitter.whole_graphs and dataset.validation:
+        return splitter.by_graph(dataset.sources, dataset.validation, stream(seed, "split"))
+    return splitter.by_node(dataset.sources, {}, stream(seed, "split"))

@@ -1,13 +1,14 @@
 """Shifts that damage a copy of the source graph: all its nodes, or a share of them."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from graphood.data.dataset import UNKNOWN, Dataset, Nodes
-from graphood.data.scenario import Scenario, Target, stream
+from graphood.data.scenario import Scenario, Target, stream, targets_of
 from graphood.data.split import Split, Splitter
 from graphood.errors import GraphoodError
 from graphood.graph import Graph
@@ -31,7 +32,8 @@ class Perturbation:
     def __call__(self, dataset: Dataset, splitter: Splitter, seed: int) -> Scenario:
         split = splitter.by_node([dataset.only_source], dataset.public_split, stream(seed, "split"))
         exposure = self._whole(dataset, split, stream(seed, f"{self.name} exposure"))
-        return Scenario.of(dataset, split, {self.name: self.target(dataset, split, seed)}, [exposure])
+        targets = targets_of({self.name: partial(self.target, dataset, split, seed)}, dataset.only_source.graph)
+        return Scenario.of(dataset, split, targets, [exposure])
 
     def target(self, dataset: Dataset, split: Split, seed: int) -> Target:
         source, rng = dataset.only_source, stream(seed, f"{self.name} test")

@@ -1,6 +1,8 @@
 """The artificial environments of EERM (Wu et al., 2022)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import scipy.sparse
@@ -9,8 +11,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from graphood.data.dataset import Dataset, Nodes
-from graphood.data.scenario import Scenario, stream
-from graphood.data.shifts.domain import DomainShift
+from graphood.data.scenario import Scenario, Target, stream, targets_of
+from graphood.data.shifts.domain import domain_split
 from graphood.data.split import Splitter
 from graphood.graph import Edges, Features, as_array, as_features
 from graphood.options import Count, Several
@@ -32,17 +34,23 @@ class SpuriousShift:
         y = _random_gcn(graph.x, graph.edges, width, rng).argmax(dim=1)
         columns = _random_gcn(F.one_hot(y, width).float(), graph.edges, width, rng).numpy()
         weight, bias = (rng.uniform(-(count**-0.5), count**-0.5, (rows, width)) for rows in (count, 1))
-        x = scipy.sparse.csr_array(as_array(graph.x))
+        source = _environment(Nodes.of(graph, y), graph.num_features, columns, weight + bias, 0)
+        # The others are made from the first, so that the data set's own features need not be kept.
+        environment = partial(_environment, source, graph.num_features, columns, weight + bias)
+        domains = Dataset((source,), tuple(map(str, range(width))), "accuracy", (environment(1),))
+        split = domain_split(domains, splitter, seed)
+        makers = {f"env{number}": partial(_target, environment, number, split.test) for number in range(2, count)}
+        return Scenario.of(domains, split, targets_of(makers, graph), domains.validation)
 
-        def environment(number: int) -> Nodes:
-            appended = scipy.sparse.csr_array((columns + weight[number] + bias).astype(np.float32))
-            features = as_features(scipy.sparse.hstack([x, appended], format="csr"))
-            return Nodes.of(replace(graph, x=features, name=f"env{number}"), y)
 
-        source, validation, *targets = map(environment, range(count))
-        class_names = tuple(map(str, range(width)))
-        named = {nodes.graph.name: (nodes,) for nodes in targets}
-        return DomainShift()(Dataset((source,), class_names, "accuracy", (validation,), named), splitter, seed)
+def _environment(base: Nodes, kept: int, columns: np.ndarray, offsets: np.ndarray, number: int) -> Nodes:
+    x, appended = as_array(base.graph.x)[:, :kept], (columns + offsets[number]).astype(np.float32)
+    x = scipy.sparse.hstack([x, scipy.sparse.csr_array(appended)], format="csr") if scipy.sparse.issparse(x) else np.hstack([x, appended])
+    return base.on(replace(base.graph, x=as_features(x), name=f"env{number}"))
+
+
+def _target(environment: Callable[[int], Nodes], number: int, inliers: tuple[Nodes, ...]) -> Target:
+    return Target((environment(number),), inliers)
 
 
 def _random_gcn(x: Features, edges: Edges, width: int, rng: np.random.Generator) -> Tensor:

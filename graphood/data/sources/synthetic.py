@@ -8,7 +8,8 @@ import torch
 
 from graphood.data.dataset import Dataset
 from graphood.errors import GraphoodError
-from graphood.graph import Edges, Graph
+from graphood.graph import CHUNK, Edges, Graph
+from graphood.memory import require_memory
 from graphood.options import Count, Positive, Probability, Several, Weight
 
 
@@ -33,11 +34,14 @@ class Synthetic:
             raise GraphoodError(f"dataset.degree={self.degree} is not below dataset.num_nodes={self.num_nodes}")
 
     def load(self, data_dir: Path, rng: np.random.Generator) -> Dataset:
+        needed = self.num_nodes * (4 * self.num_features + 64 * self.degree)
+        require_memory(needed, "dataset=synthetic", "lower dataset.num_nodes, dataset.degree or dataset.num_features")
         y = rng.permutation(self.num_nodes) % self.num_classes
         centres = rng.standard_normal((self.num_classes, self.num_features), dtype=np.float32)
         centres *= self.separation / np.linalg.norm(centres, axis=1, keepdims=True)
         x = rng.standard_normal((self.num_nodes, self.num_features), dtype=np.float32)
-        x += centres[y]
+        for start in range(0, self.num_nodes, CHUNK):
+            x[start : start + CHUNK] += centres[y[start : start + CHUNK]]
         return Dataset.of(Graph(torch.from_numpy(x), self._edges(y, rng), "synthetic"), y)
 
     def _edges(self, y: np.ndarray, rng: np.random.Generator) -> Edges:

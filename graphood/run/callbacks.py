@@ -1,0 +1,105 @@
+"""What happens around each round: logging, and keeping enough to go on after a kill."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+from lightning.pytorch import Callback, Trainer
+from lightning.pytorch.plugins.io import TorchCheckpointIO
+from tqdm import tqdm
+
+from graphood.data.scenario import stream
+from graphood.metrics import require_finite
+from graphood.run.folder import load_tensors, save_tensors
+from graphood.run.tracking import Tracker
+
+LEAST_INTERVAL = 0.25  # seconds between two saves; a shorter round is quicker to repeat than to keep
+
+
+class Watch(Callback):
+    """Logs what each round returns, ends a run that diverges, and draws a bar on a terminal."""
+
+    def __init__(self, tracker: Tracker) -> None:
+        self.tracker = tracker
+
+    def on_train_start(self, trainer: Trainer, module: Any) -> None:
+        for row in module.rounds_logged:  # those before a restart
+            self.tracker.log_metrics(row)
+        self.bar = tqdm(
+            initial=trainer.current_epoch,
+            total=trainer.max_epochs,
+            desc=type(module).__name__,
+            unit="round",
+            leave=False,
+            disable=None if trainer.is_global_zero else True,
+        )
+
+    def on_train_batch_end(self, trainer: Trainer, module: Any, outputs: Any, *_: Any) -> None:
+        row = {"round": trainer.current_epoch + 1}
+        for name, value in outputs.items():
+            values = require_finite(torch.as_tensor(value).cpu(), f"the values of {name} in round {row['round']}")
+            row[name] = values if torch.is_tensor(value) else value
+        module.rounds_logged.append(row)
+        self.tracker.log_metrics(row)
+        self.bar.update()
+
+    def on_train_end(self, trainer: Trainer, module: Any) -> None:
+        self.bar.close()
+
+    def on_exception(self, trainer: Trainer, module: Any, exception: BaseException) -> None:
+        if hasattr(self, "bar"):
+            self.bar.close()
+
+
+class OwnNoise(Callback):
+    """Each process draws other random numbers, and the same ones after a restart."""
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+
+    def on_train_batch_start(self, trainer: Trainer, *_: Any) -> None:
+        purpose = f"round {trainer.current_epoch} of process {trainer.global_rank}"
+        torch.manual_seed(int(stream(self.seed, purpose).integers(2**63)))
+
+
+class Resumable(Callback):
+    """Keeps Lightning's checkpoint of the last round, with the state of the random numbers."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.noise: dict[str, torch.Tensor] = {}
+
+    def on_train_start(self, trainer: Trainer, module: Any) -> None:
+        self.saved = time.monotonic()
+
+    def on_train_batch_start(self, trainer: Trainer, module: Any, *_: Any) -> None:
+        if self.noise and trainer.world_size == 1:
+            torch.set_rng_state(self.noise["cpu"])
+            if module.device.type != "cpu":
+                torch.get_device_module(module.device).set_rng_state(self.noise["device"], module.device)
+        self.noise = {}
+
+    def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
+        last = trainer.should_stop or trainer.current_epoch + 1 == trainer.max_epochs  # a restart must have a round left
+        if not last and trainer.strategy.broadcast(time.monotonic() - self.saved >= LEAST_INTERVAL):
+            trainer.save_checkpoint(self.path)
+            self.saved = time.monotonic()
+
+    def on_save_checkpoint(self, trainer: Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
+        checkpoint["noise"] = {"cpu": torch.get_rng_state()}
+        if module.device.type != "cpu":
+            checkpoint["noise"]["device"] = torch.get_device_module(module.device).get_rng_state(module.device)
+
+    def on_load_checkpoint(self, trainer: Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
+        self.noise = checkpoint["noise"]
+        if trainer.is_global_zero:
+            print(f"Resuming after round {checkpoint['epoch'] + 1} of {trainer.max_epochs}.", flush=True)
+
+
+class AtomicFiles(TorchCheckpointIO):
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        save_tensors(Path(path), checkpoint)
+
+    def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
+        return load_tensors(Path(path))

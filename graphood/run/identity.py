@@ -1,0 +1,26 @@
+"""Naming a job by its config, data and code, so that a table runs none twice."""
+
+import hashlib
+import re
+from pathlib import Path
+
+from graphood.run.fingerprint import code_hash, digest
+from graphood.run.folder import INCIDENTAL, METRICS
+from graphood.run.job import Job
+from graphood.run.loading import load
+from graphood.run.model import Model
+
+
+def move_to_own_folder(job: Job, parent: Path) -> None:
+    description = job.description
+    config = {key: value for key, value in description.config.items() if key not in INCIDENTAL}
+    data, _ = load(job, Model.load(job.checkpoint) if job.checkpoint else None)
+    start = job.checkpoint and hashlib.sha256(job.checkpoint.read_bytes()).hexdigest()
+    names = [description.choices.get(group) for group in ("dataset", "shift", "backbone", "method", "adapter")]
+    words = re.sub(r"[^\w-]", "_", "-".join(filter(None, names)))
+    job.output_dir = parent / f"{words}-seed{job.seed}-{digest(config, data.hash, start, code_hash(config))[:12]}"
+    description.config["output_dir"] = str(job.output_dir)
+
+
+def is_done(job: Job) -> bool:
+    return (job.output_dir / METRICS).exists()
