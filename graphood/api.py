@@ -85,7 +85,10 @@ class Monitor:
             unseen = self._read(job)
             scores = model.score(unseen.graph)
             table = plain(score_table(model, unseen.graph, scores))
-            table.attrs = {"verdict": verdict(model, unseen.graph, scores), "quality": quality([judged(scores, unseen)])}
+            table.attrs = {
+                "verdict": verdict(model, unseen.graph, scores),
+                "quality": quality([judged(scores, unseen)]),
+            }
             return table
 
     def adapt(self, nodes: Any, edges: Any = None, *, adapter: str = "align", options: Options = None) -> pd.DataFrame:

@@ -134,6 +134,14 @@ class Edges:
         return looped.scale_rows(scale).scale_columns(scale)
 
     @_operator
+    def lazy(self) -> SparseMatrix:
+        """I / 2 + D^-1/2 A D^-1/2."""
+        scale = _inverse(self.adjacency().row_sums(), power=0.5)
+        loops = torch.arange(self.num_nodes, device=scale.device).expand(2, -1)
+        weight = torch.cat([self.weights * scale[self.index].prod(dim=0), torch.full_like(scale, 0.5)])
+        return Edges(torch.cat([self.index, loops], dim=1), self.num_nodes, weight).adjacency()
+
+    @_operator
     def mean(self) -> SparseMatrix:
         """D^-1 A: the mean over a node's in-neighbours, or 0 if it has none."""
         adjacency = self.adjacency()
@@ -158,8 +166,13 @@ class Edges:
         return torch.ones(len(self), device=self.index.device) if self.weight is None else self.weight
 
     def thinned(self, share: float) -> "Edges":
-        """With a random `share` of the edges dropped."""
-        return self.reweighted(self.weights * (torch.rand(len(self), device=self.index.device) >= share))
+        """With a random `share` of the edges dropped. The loops that hold a sample's degrees stay."""
+        kept = torch.rand(len(self), device=self.index.device) >= share
+        return self.reweighted(self.weights * (kept if self.inner is None else kept | (self.index[1] >= self.inner)))
+
+    def derived(self, key: object, build: Callable[[], T]) -> T:
+        """Something that follows from the links alone. It is built once, for all their weightings."""
+        return _once(self._patterns, key, build)
 
     def without(self, dropped: Tensor) -> "Edges":
         """Less the edges of a mask."""
@@ -199,7 +212,9 @@ class Edges:
         return Edges(torch.from_numpy(index), self.num_nodes, weight).to(self.index.device)
 
     def to(self, device: torch.device) -> "Edges":
-        return replace(self, index=self.index.to(device), weight=None if self.weight is None else self.weight.to(device))
+        return replace(
+            self, index=self.index.to(device), weight=None if self.weight is None else self.weight.to(device)
+        )
 
     def _loops(self) -> Tensor:
         return (self.index[0] == self.index[1]).nonzero().flatten()

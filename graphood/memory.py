@@ -25,4 +25,6 @@ def free_bytes(device: torch.device) -> int:
 
 def require_memory(needed: float, work: str, remedy: str, device: torch.device | None = None) -> None:
     if needed > (free := free_bytes(device or torch.device("cpu"))):
-        raise GraphoodError(f"{work} needs about {needed / 2**30:,.1f} GiB, and {free / 2**30:.1f} GiB are free; {remedy}")
+        raise GraphoodError(
+            f"{work} needs about {needed / 2**30:,.1f} GiB, and {free / 2**30:.1f} GiB are free; {remedy}"
+        )

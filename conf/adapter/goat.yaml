@@ -13,6 +13,9 @@ width: 8 # of its attention and its FFN
 heads: 1
 residual: false
 factored: true # false forms E as a dense array, for the same result
+prompt: lrog # or section 4.5's universal, dictionary, subgraph, nodewise, scale_weights or scale_latents
+losses: [symmetry, consistency, regulariser]
+sample_nodes: 2048 # on a large graph, the steps are taken on this many nodes and their neighbours
 
 _grid_: # the paper's (D.2), for search.trials
   lr: [0.01, 0.005, 0.001, 0.0005, 0.0001, 0.00005, 0.00001, 0.000001]

@@ -1,4 +1,5 @@
 _target_: graphood.data.sources.facebook.Facebook
+_substitute_: other test schools than the paper's
 source: [Johns Hopkins55, Caltech36, Amherst41]
 validation: [Cornell5, Yale4]
 targets: [Brown11, Columbia2]

@@ -16,7 +16,9 @@ table:
     Twitch: dataset=twitch shift=domain
   references:
     GNNSafe: method=gnnsafe
-    GNNSafe++: method=gnnsafe_pp experiment=rivals_paper
+    GNNSafe++: method=gnnsafe_pp experiment=gnnsafe_pp_paper
   means: {Cora: ^Cora}
   figures: [auroc, aupr, fpr95, id_score]
   baseline: GOLD
+  limits:
+    - {rows: Published, seeds: 1}

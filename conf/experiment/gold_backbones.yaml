@@ -18,9 +18,13 @@ table:
     Twitch, GAT: dataset=twitch shift=domain backbone=gat
   references:
     GNNSafe: method=gnnsafe
-    GNNSafe++: method=gnnsafe_pp experiment=rivals_paper
-    NODESAFE: method=nodesafe experiment=rivals_paper
-    NODESAFE++: method=nodesafe_pp experiment=rivals_paper
+    GNNSafe++: method=gnnsafe_pp experiment=gnnsafe_pp_paper
+    NODESAFE: method=nodesafe experiment=nodesafe_paper
+    NODESAFE++: method=nodesafe_pp experiment=nodesafe_pp_paper
   means: {"Cora, MixHop": ^Cora.*MixHop, "Cora, GAT": ^Cora.*GAT}
   figures: [auroc, fpr95, id_score]
   baseline: GNNSafe
+  limits:
+    - {rows: Published, columns: Twitch|Cora [FL], seeds: 0}
+    - {rows: Published, seeds: 1}
+    - {columns: Twitch, seeds: 0}

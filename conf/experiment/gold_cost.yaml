@@ -15,6 +15,9 @@ table:
     Twitch: dataset=twitch shift=domain
   references:
     GNNSafe: method=gnnsafe
-    GNNSafe++: method=gnnsafe_pp experiment=rivals_paper
+    GNNSafe++: method=gnnsafe_pp experiment=gnnsafe_pp_paper
   common: weights_dir=null # each job trains, so that its memory is measured
   figures: [seconds_fit, seconds_score, memory, fpr95]
+  limits:
+    - {rows: Published, columns: Photo|CS|Twitch, seeds: 0}
+    - {seeds: 1}

@@ -23,3 +23,7 @@ table:
     Cora S: dataset=cora shift=structure
     Twitch: dataset=twitch shift=domain
   figures: [auroc, aupr, fpr95, id_score]
+  limits:
+    - {rows: Published, columns: Twitch, seeds: 0}
+    - {rows: Published, seeds: 1}
+    - {columns: Twitch, seeds: 1}

@@ -13,7 +13,7 @@ table:
     Cora L: dataset=cora shift=label
     Twitch: dataset=twitch shift=domain
   references:
-    GNNSafe++: method=gnnsafe_pp experiment=rivals_paper
+    GNNSafe++: method=gnnsafe_pp experiment=gnnsafe_pp_paper
   common: plots=all
   figures: [auroc]
   pictures: [energies, moments, latents, logits]

@@ -27,11 +27,11 @@ table:
     GKDE: method=gkde
     GPN: method=gpn
     GNNSafe: method=gnnsafe
-    NODESAFE: method=nodesafe experiment=rivals_paper
+    NODESAFE: method=nodesafe experiment=nodesafe_paper
     OE: method=oe
-    Energy-FT: method=energy_ft experiment=rivals_paper
-    GNNSafe++: method=gnnsafe_pp experiment=rivals_paper
-    NODESAFE++: method=nodesafe_pp experiment=rivals_paper
+    Energy-FT: method=energy_ft experiment=energy_ft_paper
+    GNNSafe++: method=gnnsafe_pp experiment=gnnsafe_pp_paper
+    NODESAFE++: method=nodesafe_pp experiment=nodesafe_pp_paper
     DeGEM: method=degem
     GRASP: method=grasp
     GEBM: method=gebm
@@ -40,3 +40,7 @@ table:
   figures: [auroc, aupr, fpr95, id_score]
   baseline: GNNSafe
   by_target: true
+  limits:
+    - {rows: Published, columns: Photo|CS, seeds: 0}
+    - {rows: Published, seeds: 1}
+    - {columns: Photo|CS|Twitch, seeds: 1}

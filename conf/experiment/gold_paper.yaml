@@ -15,6 +15,7 @@ _released_:
 _row_: ${pick:${hydra:runtime.choices.dataset}_${hydra:runtime.choices.shift},${_released_},${_released_.cora_structure}}
 
 method:
+  _schedule_: published
   mu: ${_row_.mu}
   gamma: ${_row_.gamma}
   t_id: ${_row_.t_id}

@@ -25,3 +25,7 @@ table:
   means: {Cora: ^Cora, Photo: ^Photo}
   figures: [auroc, aupr, fpr95, id_score]
   baseline: GOLD
+  limits:
+    - {rows: Published, columns: Photo|Cora [FL], seeds: 0}
+    - {rows: Published, seeds: 1}
+    - {columns: Photo|Twitch, seeds: 1}

@@ -1,5 +1,6 @@
 _target_: graphood.detect.gold.Gold
 _partial_: true
+_schedule_: fast # a report shows it
 generator: ${generator}
 lam: 1.0 # the weight of the uncertainty loss, Eq. 10
 mu: 1.0 # of the energy regulariser, Eq. 4

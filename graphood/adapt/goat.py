@@ -1,26 +1,33 @@
 """GOAT: test-time adaptation of a frozen GNN by a low-rank offset E to its features."""
 
 import math
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import partial
+from typing import Annotated, Any, Literal
 
+import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
 from graphood.adapt.adapter import Adapted, Adapter, Fit
 from graphood.adapt.goat_losses import centring_regulariser, consistency_loss, offset_regulariser, symmetry_loss
 from graphood.adapt.summary import Summary
+from graphood.data.neighbours import Neighbours
 from graphood.errors import Diverged, GraphoodError
 from graphood.fit.method import Stepwise, means
 from graphood.graph import Edges, Graph, as_dense
 from graphood.metrics import require_finite
+from graphood.nn import prompts
 from graphood.nn.backbones import Backbone
 from graphood.nn.lrog import LROG, LowRank
 from graphood.nn.wrapped import Wrapped
 from graphood.options import Count, DropRate, Positive, Probability, Share, Weight
 
 STEPS_A_ROUND = 10
+FANOUT = 10  # of a sample
 BLOW_UP = 10  # a loss this many times its first value has diverged, though it may still be finite
 
 
@@ -41,10 +48,15 @@ class Goat(Adapter):
     heads: Count
     residual: bool
     factored: bool
+    prompt: Literal["lrog", "universal", "dictionary", "subgraph", "nodewise", "scale_weights", "scale_latents"]
+    losses: Annotated[list[Literal["symmetry", "consistency", "regulariser"]], Field(min_length=1)]
+    sample_nodes: Count
 
     def __post_init__(self) -> None:
         if self.width % self.heads:
             raise GraphoodError(f"adapter.width={self.width} is not a multiple of adapter.heads={self.heads}")
+        if self.prompt != "lrog" and not self.factored:
+            raise GraphoodError("adapter.factored=false is for adapter.prompt=lrog")
 
     def check(self, backbone: Backbone) -> None:
         if isinstance(backbone, Wrapped):
@@ -52,63 +64,87 @@ class Goat(Adapter):
         if self.regulariser == "centring" and not isinstance(backbone.first.norm, nn.BatchNorm1d):
             raise GraphoodError("adapter.regulariser=centring needs a backbone with BatchNorm")
 
+    def footprint(self, backbone: Backbone, graph: Graph) -> int:
+        dense = 16 * graph.num_nodes * graph.num_features * (self.prompt == "nodewise" or not self.factored)
+        return dense + (0 if self.samples(graph) else 3 * self.views * backbone.footprint(graph))
+
+    def samples(self, graph: Graph) -> bool:
+        return graph.is_large and graph.num_nodes > self.sample_nodes and self.prompt != "nodewise"
+
     def adapt(self, backbone: Backbone, summary: Summary, graph: Graph, fit: Fit) -> Adapted:
-        module = GoatModule(self, backbone, graph.num_nodes)
-        fit(module, graph)
-        return module.to(graph.device).result(graph)
+        seen = graph
+        if self.samples(graph):
+            seeds, rng = (
+                torch.randperm(graph.num_nodes)[: self.sample_nodes],
+                np.random.default_rng(torch.initial_seed()),
+            )
+            seen = Neighbours(graph).sample(seeds, [FANOUT], rng)
+        module = GoatModule(self, backbone, seen.num_nodes, len(summary.centroids))
+        fit(module, seen)
+        return module.to(graph.device).result(graph, seen)
 
 
 class GoatModule(Stepwise):
-    """Algorithm 1, for one target graph."""
+    """Algorithm 1, for one target graph, or for a sample of a large one."""
 
-    def __init__(self, settings: Goat, backbone: Backbone, num_nodes: int) -> None:
+    def __init__(self, settings: Goat, backbone: Backbone, num_nodes: int, num_classes: int) -> None:
         super().__init__(rounds=math.ceil(settings.steps / STEPS_A_ROUND))
         self.settings = settings
         self.backbone = deepcopy(backbone).eval().requires_grad_(False)
-        rank, hidden = settings.rank_per_class * backbone.last.width, backbone.first.layer.width
-        shape = (rank, settings.width, settings.heads, settings.residual)
-        self.lrog = LROG(num_nodes, backbone.num_features, hidden, *shape)
+        rank, layer, features = settings.rank_per_class * num_classes, backbone.first.layer, backbone.num_features
+        makers: dict[str, Callable[[], nn.Module]] = {
+            "lrog": partial(
+                LROG, num_nodes, features, layer.width, rank, settings.width, settings.heads, settings.residual
+            ),
+            "universal": partial(prompts.Universal, 1, features),
+            "dictionary": partial(prompts.Dictionary, rank, features),
+            "subgraph": partial(prompts.Subgraph, rank, features),
+            "nodewise": partial(prompts.NodeWise, num_nodes, features),
+            "scale_weights": partial(prompts.Scaling, *layer.weight.shape),
+            "scale_latents": partial(prompts.Scaling, 1, layer.weight.shape[1]),
+        }
+        self.prompt = makers[settings.prompt]()
         self.steps_taken, self.best_step, self.best, self.first_loss = 0, 0, math.inf, math.inf
 
     def configure_optimizers(self) -> torch.optim.Adam:
-        return torch.optim.Adam(self.lrog.parameters(), self.settings.lr, fused=True)
+        return torch.optim.Adam(self.prompt.parameters(), self.settings.lr, fused=True)
 
     def training_step(self, graph: Graph) -> dict[str, Tensor]:
-        settings, optimizer, steps = self.settings, self.optimizers(), []
-        projected = graph.x @ self.backbone.first.layer.weight
+        settings, projected, steps = self.settings, self.backbone.project(graph.x), []
+        agreement = settings.alpha * settings.lam
+        weights = {"symmetry": agreement, "consistency": agreement, "regulariser": 1 - settings.alpha}
         for _ in range(min(STEPS_A_ROUND, settings.steps - self.steps_taken)):
-            losses = self.losses(graph, projected, [self.draw_view(graph.edges) for _ in range(settings.views)])
-            agreement = settings.lam * (losses["symmetry"] + losses["consistency"])
-            loss = self.descend(optimizer, settings.alpha * agreement + (1 - settings.alpha) * losses["regulariser"])
+            views = [graph.edges.thinned(settings.drop_edges) for _ in range(settings.views)]
+            losses = self.losses(graph, projected, views)
+            loss = self.descend(self.optimizers(), sum(weights[name] * losses[name] for name in settings.losses))
             steps.append(losses)
-            if self.out_of_patience(loss.item(), losses["regulariser"].item()):
+            if self.out_of_patience(*torch.stack([loss, losses["regulariser"].detach()]).tolist()):
                 self.trainer.should_stop = True
                 break
         return {f"adapt/{name}": loss for name, loss in means(steps).items()}
 
-    def draw_view(self, edges: Edges) -> Edges:
-        kept = (torch.rand(len(edges), device=edges.index.device) >= self.settings.drop_edges).float()
-        return edges.reweighted(kept if edges.weight is None else kept * edges.weight)
-
     def losses(self, graph: Graph, projected: Tensor, views: list[Edges]) -> dict[str, Tensor]:
         """`projected` is X W, with W the backbone's first linear map."""
+        first, inner = self.backbone.first, slice(graph.edges.inner)
         compared = views if len(views) > 1 else [*views, graph.edges]  # a single view is paired with the whole graph
-        hiddens = [self.backbone.first.from_projection(projected, view) for view in compared]
-        plain = [self.backbone.resume(hidden, view) for hidden, view in zip(hiddens, compared, strict=True)]
-        offsets = self.lrog(graph.x, hiddens[: len(views)])
-        pairs = [self.embed(graph, projected, offset, view) for offset, view in zip(offsets, views, strict=True)]
-        adapted, alone = map(list, zip(*pairs, strict=True))
+        hiddens = [first.from_projection(projected, view) for view in compared]
+        plain = [self.backbone.resume(hidden, view)[inner] for hidden, view in zip(hiddens, compared, strict=True)]
+        pairs = list(zip(self.offsets(graph, hiddens[: len(views)], views), views, strict=True))
+        embedded = [self.embed(graph, projected, offset, view) for offset, view in pairs]
+        adapted, alone = ([both[side][inner] for both in embedded] for side in (0, 1))
         if self.settings.regulariser == "offset":
             regulariser = offset_regulariser(alone)
         else:
-            first = self.backbone.first
-            inputs = zip((projected + offset @ first.layer.weight for offset in offsets), views, strict=True)
-            regulariser = centring_regulariser([first.normalised(first.layer.propagate(*one)) for one in inputs])
+            messages = (first.layer.propagate(projected + offset @ first.layer.weight, view) for offset, view in pairs)
+            regulariser = centring_regulariser([first.normalised(one[inner]) for one in messages])
         return {
             "symmetry": symmetry_loss(adapted, plain),
             "consistency": consistency_loss(adapted, plain, alone),
             "regulariser": regulariser,
         }
+
+    def offsets(self, graph: Graph, hiddens: list[Tensor], views: list[Edges]) -> list[Any]:
+        return self.prompt(graph.x, hiddens if isinstance(self.prompt, LROG) else views)
 
     def embed(self, graph: Graph, projected: Tensor, offset: LowRank, view: Edges) -> list[Tensor]:
         """f(A, X + E) and f(A, E)."""
@@ -117,7 +153,7 @@ class GoatModule(Stepwise):
             dense = offset.to_dense()
             return [backbone.embed(replace(graph, x=x, edges=view)) for x in (as_dense(graph.x) + dense, dense)]
         moved = offset @ backbone.first.layer.weight  # (X + E) W = X W + E W
-        return [backbone.resume(backbone.first.from_projection(z, view), view) for z in (projected + moved, moved)]
+        return [backbone.embed_projected(z, view) for z in (projected + moved, moved)]
 
     def out_of_patience(self, loss: float, regulariser: float) -> bool:
         self.steps_taken += 1
@@ -130,17 +166,18 @@ class GoatModule(Stepwise):
         return self.steps_taken - self.best_step >= math.ceil(self.settings.patience * self.settings.steps)
 
     @torch.no_grad()
-    def result(self, graph: Graph) -> Adapted:
-        """Predict with X + E on the whole graph."""
-        projected = graph.x @ self.backbone.first.layer.weight
-        (offset,) = self.lrog(graph.x, [self.backbone.first.from_projection(projected, graph.edges)])
-        logits = self.backbone.head(self.embed(graph, projected, offset, graph.edges)[0], graph)
-        require_finite(logits, "the adapted logits")
-        row_sums = offset.row_sums()
-        spectra = {"E": offset.singular_values()}
-        spectra |= {
-            "K'": torch.linalg.svdvals(self.lrog.key_nodes.T),
-            "V'": torch.linalg.svdvals(self.lrog.value_nodes.T),
-        }
-        figures = {"shift": row_sums.abs().mean().item(), "row_sum": row_sums.mean().item(), "steps": self.steps_taken}
-        return Adapted(logits, f"{self.steps_taken} steps", figures, {"row sum of E": row_sums}, spectra)
+    def result(self, graph: Graph, seen: Graph) -> Adapted:
+        """Predict with X + E on the whole graph. `seen` is what the steps were taken on."""
+        backbone, prompt = self.backbone, self.prompt
+        (offset,) = self.offsets(graph, [backbone.first(seen.x, seen.edges)], [graph.edges])
+        projected = backbone.project(graph.x).add_(offset @ backbone.first.layer.weight)
+        logits = require_finite(backbone.predict_projected(projected, graph, graph.edges), "the adapted logits")
+        adapted = Adapted(logits, f"{self.steps_taken} steps", {"steps": self.steps_taken})
+        if isinstance(prompt, LROG):
+            row_sums, virtual = offset.row_sums(), {"K'": prompt.key_nodes, "V'": prompt.value_nodes}
+            adapted.figures |= {"shift": row_sums.abs().mean().item(), "row_sum": row_sums.mean().item()}
+            adapted.densities = {"row sum of E": row_sums}
+            adapted.spectra = {"E": offset.singular_values()} | {
+                k: torch.linalg.svdvals(v.T) for k, v in virtual.items()
+            }
+        return adapted

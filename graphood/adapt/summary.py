@@ -13,6 +13,7 @@ from graphood.fit.method import pooled_metric
 from graphood.graph import Graph, column_sums, joined
 from graphood.metrics import central_moments
 from graphood.nn.backbones import Backbone, Forward
+from graphood.nn.classes import class_means
 
 
 @dataclass
@@ -76,12 +77,6 @@ def column_moments(graphs: Sequence[Graph]) -> tuple[Tensor, Tensor, float]:
         for function in (torch.positive, torch.square, torch.abs)
     )
     return means, (squares - means**2).clamp(min=0), float(sizes.mean())
-
-
-def class_means(rows: Tensor, y: Tensor, classes: int) -> tuple[Tensor, Tensor]:
-    """Each class's mean row, and its share of the rows."""
-    members = F.one_hot(y, classes).to(rows.dtype)
-    return members.T @ rows / members.sum(dim=0).clamp(min=1)[:, None], members.mean(dim=0)
 
 
 def edge_covariance(centred: Tensor, graph: Graph) -> float:

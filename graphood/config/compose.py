@@ -32,7 +32,9 @@ def composed(entry: str, overrides: Sequence[str], config_dir: Path | None = Non
     try:
         with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
             if config_dir:
-                GlobalHydra.instance().config_loader().get_search_path().append("user", f"file://{config_dir.resolve()}")
+                GlobalHydra.instance().config_loader().get_search_path().append(
+                    "user", f"file://{config_dir.resolve()}"
+                )
             config = hydra.compose(entry, for_hydra(overrides), return_hydra_config=True)
         HydraConfig.instance().set_config(config)
         with open_dict(config):

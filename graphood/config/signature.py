@@ -27,11 +27,14 @@ def arguments(target: str) -> dict[str, Any] | None:
 
 
 def _of_class(definition: ast.ClassDef, module: str) -> dict[str, Any] | None:
+    """A constructor that takes `**inherited` has its base's arguments too."""
+    inherited = arguments(f"{module}.{ast.unparse(definition.bases[0])}") if definition.bases else {}
     for node in definition.body:
         if isinstance(node, ast.FunctionDef) and node.name == "__init__":
-            named = [*node.args.args[1:], *node.args.kwonlyargs]
-            return None if node.args.kwarg else {argument.arg: _type(argument.annotation) for argument in named}
-    inherited = arguments(f"{module}.{ast.unparse(definition.bases[0])}") if definition.bases else {}
+            own = {one.arg: _type(one.annotation) for one in (*node.args.args[1:], *node.args.kwonlyargs)}
+            if not node.args.kwarg:
+                return own
+            return inherited | own if inherited is not None and node.args.kwarg.arg == "inherited" else None
     if inherited is None or not any("dataclass" in ast.unparse(node) for node in definition.decorator_list):
         return inherited
     fields = (node for node in definition.body if isinstance(node, ast.AnnAssign))

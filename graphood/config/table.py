@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from graphood.errors import GraphoodError
 from graphood.options import Columns, Natural, Seed
+from graphood.report.records import MEASURES
 
 Overrides = dict[str, str]  # by key, each as it is typed
 Axis = dict[str, Overrides]  # by label
@@ -38,7 +39,7 @@ class Table(Strict):
     references: dict[str, str] = {}
     columns: dict[str, str]
     means: dict[str, re.Pattern[str]] = {}
-    figures: list[str]
+    figures: list[str] = Field(min_length=1)
     baseline: str | None = None
     by_target: bool = False
     pictures: list[str] = []
@@ -63,17 +64,21 @@ class Cell:
 
 def parse(node: Any) -> Table:
     try:
-        return Table.model_validate(node)
+        table = Table.model_validate(node)
     except ValidationError as error:
         first = error.errors()[0]
         raise GraphoodError(f"table.{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+    if unknown := set(table.figures) - set(MEASURES):
+        raise GraphoodError(f"table.figures has {unknown.pop()}, which is not one of {', '.join(MEASURES)}")
+    return table
 
 
 def cells(table: Table, given: Sequence[str]) -> list[Cell]:
     """In the order of running. A `given` override of a key that an axis sets narrows that axis; others go to every job."""
     rows, blocks, references, columns = map(_axis, (table.rows, table.blocks, table.references, table.columns))
     subject = "method" if table.command == "train" else "adapter"
-    lines = {(b, r): _merged(blocks[b], rows[r]) for b in blocks for r in rows} | {("", r): references[r] for r in references}
+    lines = {("", row): overrides for row, overrides in references.items()}
+    lines |= {(block, row): _merged(blocks[block], rows[row]) for block in blocks for row in rows}
     seeds, extra = table.seeds, Overrides()
     for override in given:
         key, values = _key(override), _alternatives(override)
@@ -95,8 +100,16 @@ def cells(table: Table, given: Sequence[str]) -> list[Cell]:
     def each() -> Iterator[Cell]:
         for turn, seed in enumerate(dict.fromkeys(seeds)):
             for column, (block, row) in ((column, line) for column in columns for line in lines):
-                parts = (_overrides(table.common), columns[column], lines[block, row], extra, _overrides(f"seed={seed}"))
-                limits = (one for one in table.limits if one.rows.search(f"{block}: {row}") and one.columns.search(column))
+                parts = (
+                    _overrides(table.common),
+                    columns[column],
+                    lines[block, row],
+                    extra,
+                    _overrides(f"seed={seed}"),
+                )
+                limits = (
+                    one for one in table.limits if one.rows.search(f"{block}: {row}") and one.columns.search(column)
+                )
                 skip = next((limit.why for limit in limits if turn >= limit.seeds), None)
                 plain = not any(key.startswith(("method.", "adapter.", "generator.")) for key in lines[block, row])
                 yield Cell(block, row, column, seed, list(_merged(*parts).values()), plain, skip)

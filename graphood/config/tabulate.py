@@ -82,7 +82,9 @@ class Plan:
             if not (self.folder / "table.json").exists() and {p.name for p in self.folder.iterdir()} - {"weights"}:
                 raise GraphoodError(f"output_dir={self.folder} holds other files than a table's; choose another folder")
             shutil.rmtree(self.folder / "cells", ignore_errors=True)
-            write_json(self.folder / "table.json", self.table.model_dump(mode="json") | {"cells": [*map(asdict, self.cells)]})
+            write_json(
+                self.folder / "table.json", self.table.model_dump(mode="json") | {"cells": [*map(asdict, self.cells)]}
+            )
             (self.folder / "cells").mkdir()
             yield
 

@@ -108,7 +108,9 @@ class EveryRound(LightningDataModule):
         item, trainer = self.item, self.trainer
         assert trainer is not None
         device = trainer.strategy.root_device
-        placed: Any = item.to(device) if isinstance(item, Graph) else item.on(device, trainer.global_rank, trainer.world_size)
+        placed: Any = (
+            item.to(device) if isinstance(item, Graph) else item.on(device, trainer.global_rank, trainer.world_size)
+        )
         # Without a generator of its own, a loader would draw from the seeded global one.
         return DataLoader([placed], batch_size=None, collate_fn=lambda item: item, generator=torch.Generator())  # type: ignore[arg-type]
 

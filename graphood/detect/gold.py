@@ -157,7 +157,10 @@ class Gold(Method):
     def losses(self, batch: Nodes, generated: Tensor) -> dict[str, Tensor]:
         """Step 2: classify the real nodes, and pull their energies away from the generated nodes'."""
         logits, energies = self.forward_both(batch, generated)
-        losses = {"classification": F.cross_entropy(logits, batch.y), "energy": energy_regulariser(energies, *self.margins)}
+        losses = {
+            "classification": F.cross_entropy(logits, batch.y),
+            "energy": energy_regulariser(energies, *self.margins),
+        }
         if not self.detector.use_mlp:
             return losses
         verdicts = self.detector(energies)

@@ -5,11 +5,13 @@ Energies come as n x 2: real nodes in column 0 and generated ones in column 1.
 
 from torch import Tensor
 
+from graphood.nn.energy import hinge
+
 
 def energy_regulariser(energies: Tensor, t_id: float, t_ood: float) -> Tensor:
     """Eq. 4: real energies below `t_id`, generated ones above `t_ood`."""
     real, generated = energies.unbind(1)
-    return _hinge(real - t_id) + _hinge(t_ood - generated)
+    return hinge(real - t_id) + hinge(t_ood - generated)
 
 
 def uncertainty_loss(logits: Tensor) -> Tensor:
@@ -20,8 +22,4 @@ def uncertainty_loss(logits: Tensor) -> Tensor:
 def divergence_regulariser(energies: Tensor, transformed: Tensor) -> Tensor:
     """Eq. 12: the detector lowers real energies and raises generated ones."""
     real, generated = (transformed - energies).unbind(1)
-    return _hinge(real) + _hinge(-generated)
-
-
-def _hinge(excess: Tensor) -> Tensor:
-    return excess.relu().square().mean()
+    return hinge(real) + hinge(-generated)

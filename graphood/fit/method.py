@@ -66,6 +66,9 @@ class Method(Stepwise):
     def check(self, development: Development) -> None:
         """Refuse, before any training, data that lacks what the method needs."""
 
+    def attach(self, development: Development) -> None:
+        """Make any weights whose shape follows from the data."""
+
     def energies(self) -> tuple[dict[str, Tensor], dict[str, float]]:
         """Named energies of training nodes, and named thresholds, to draw after fitting."""
         return {}, {}

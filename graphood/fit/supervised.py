@@ -57,8 +57,7 @@ class Supervised(Method):
             raise GraphoodError("this method needs exposure nodes, and this data set and shift have none")
 
     def configure_optimizers(self) -> Any:
-        weights = [*self.backbone.parameters(), *self.terms.parameters()]
-        return self.optimizer_type(weights, self.lr, weight_decay=self.weight_decay, fused=True)
+        return self.optimizer_type(self.parameters(), self.lr, weight_decay=self.weight_decay, fused=True)
 
     def training_step(self, batches: Batches) -> dict[str, Any]:
         development, first = batches.development, self.current_epoch * EPOCHS_A_ROUND
@@ -67,9 +66,11 @@ class Supervised(Method):
             steps.append(self.step(batches, epoch))
             self._messages.clear()
             if self.select_by != "last" and ((epoch + 1) % batches.validation_interval == 0 or epoch + 1 == end):
-                candidates.append((self.validation_logits(development), self.snapshot()))
+                candidates.append((self.validate(development), self.snapshot()))
             if self.device.type == "cpu" or epoch + 1 == end:  # a GPU would wait for each comparison
-                self.keep_best(candidates, development)
+                for outputs, state in candidates:
+                    if (merit := self.merit(outputs, development)) > self.best:
+                        self.best, self.best_state = merit, state
                 candidates.clear()
         self._messages.clear()
         losses = {f"loss/{name}": loss for name, loss in means(steps).items()}
@@ -78,7 +79,9 @@ class Supervised(Method):
     def step(self, batches: Batches, epoch: int) -> dict[str, Tensor]:
         """One epoch. Returns its named losses."""
         each = [self.losses(batch, batches, epoch) for batch in batches.take(batches.per_epoch)]
-        losses = each[0] if len(each) == 1 else {name: torch.stack([one[name] for one in each]).mean() for name in each[0]}
+        losses = (
+            each[0] if len(each) == 1 else {name: torch.stack([one[name] for one in each]).mean() for name in each[0]}
+        )
         self.descend(self.optimizers(), sum(losses.values()))
         return {name: loss.detach() for name, loss in losses.items()}
 
@@ -99,7 +102,8 @@ class Supervised(Method):
     def pass_over(self, graph: Graph) -> Forward:
         return Forward(self.backbone, graph, self._messages.get(graph))
 
-    def validation_logits(self, development: Development) -> Tensor:
+    def validate(self, development: Development) -> Any:
+        """The validation nodes' logits."""
         self.share_statistics()
         # The first layer's messages are the same in both modes, so the next training step reuses these.
         for graph in {n.graph for n in development.validation} & {n.graph for n in development.train}:
@@ -107,15 +111,12 @@ class Supervised(Method):
         with frozen(self.backbone):
             return joined([self.pass_over(nodes.graph).logits[nodes.index] for nodes in development.validation])
 
-    def keep_best(self, candidates: list[tuple[Tensor, dict[str, Tensor]]], development: Development) -> None:
+    def merit(self, logits: Any, development: Development) -> float:
+        """Of what `validate` returned. Higher is better."""
         y = joined([nodes.y for nodes in development.validation])
-        for logits, state in candidates:
-            if self.select_by == "metric":
-                merit = CLASSIFICATION_METRICS[development.metric](require_finite(logits, "the logits"), y)
-            else:
-                merit = -self.loss(logits, y).item()
-            if merit > self.best:
-                self.best, self.best_state = merit, state
+        if self.select_by == "metric":
+            return CLASSIFICATION_METRICS[development.metric](require_finite(logits, "the logits"), y)
+        return -self.loss(logits, y).item()
 
     def on_train_end(self) -> None:
         self.restore(self.best_state)

@@ -1,7 +1,7 @@
 """The node classifiers. Each is `embed` then `head`, over layers that can be run singly."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import ClassVar, cast
 
@@ -40,7 +40,7 @@ class Block(nn.Module):
     def from_projection(self, z: Tensor, edges: Edges) -> Tensor:
         """From features that the layer's linear map was already applied to."""
         messages = self.layer.propagate(z, edges)
-        if self.training or torch.is_grad_enabled() or messages is z:
+        if self.norm.training or torch.is_grad_enabled() or messages is z:
             return self.finish(messages, edges.inner)
         for rows in messages.split(CHUNK):  # scoring a large graph then holds one array a layer
             rows.copy_(self.finish(rows))
@@ -101,6 +101,10 @@ class Backbone(Part):
 
     def embed_projected(self, projected: Tensor, edges: Edges) -> Tensor:
         return self.resume(self.first.from_projection(projected, edges), edges)
+
+    def predict_projected(self, projected: Tensor, graph: Graph, edges: Edges) -> Tensor:
+        """The logits of a graph whose projected features and whose edges were replaced."""
+        return self.head(self.embed_projected(projected, edges), replace(graph, edges=edges))
 
     def embed_affine(self, graph: Graph, scale: Tensor, offset: Tensor) -> Tensor:
         """`embed` of the features `x * scale + offset`, which are never formed, so sparse ones stay sparse."""

@@ -13,6 +13,10 @@ def energy(logits: Tensor) -> Tensor:
     return -logits.logsumexp(dim=-1)
 
 
+def hinge(excess: Tensor) -> Tensor:
+    return excess.relu().square().mean()
+
+
 @dataclass(frozen=True)
 class Propagation:
     """`steps` times, v <- alpha v + (1 - alpha) (the mean of v over in-neighbours).

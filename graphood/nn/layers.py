@@ -119,7 +119,9 @@ class GATLayer(AttentionLayer):
     def attend(self, z: Tensor, edges: Edges, heads: slice) -> Tensor:
         z = self.of_heads(z, heads)
         links = edges.per_head(len(z), True)
-        sent, received = (z @ torch.stack([self.sender[heads], self.receiver[heads]], dim=2)).flatten(0, 1).T.contiguous()
+        sent, received = (
+            (z @ torch.stack([self.sender[heads], self.receiver[heads]], dim=2)).flatten(0, 1).T.contiguous()
+        )
         scores = sent.index_select(0, links.pattern.col) + received.index_select(0, links.pattern.row)
         return _weighted_mean(links, F.leaky_relu(scores, 0.2), z, edges.weight is not None)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from graphood.graph import Features
+from graphood.graph import LARGE, Features, joined
 from graphood.nn.layers import fan_in
 
 
@@ -49,15 +49,18 @@ class LROG(nn.Module):
         self.outer = nn.Parameter(torch.zeros(width + 1, num_features))  # its last row is the bias
 
     def forward(self, x: Features, hiddens: list[Tensor]) -> list[LowRank]:
-        """One E for each view's first hidden layer. The views share their features, and so Q."""
-        query = x @ self.query
-        return [self._offset(query, hidden) for hidden in hiddens]
+        """One E for each view's first hidden layer. The views share their features, and so Q.
 
-    def _offset(self, query: Tensor, hidden: Tensor) -> LowRank:
+        The virtual nodes come from the views alone, so `x` may be of a larger graph that they are a sample of.
+        """
+        queries = (x @ self.query).split(LARGE)
+        return [LowRank(joined([self._left(query, hidden) for query in queries]), self.outer) for hidden in hiddens]
+
+    def _left(self, query: Tensor, hidden: Tensor) -> Tensor:
         key, value = self.key_nodes @ hidden @ self.key, self.value_nodes @ hidden @ self.value
         # Nodes go last: softmax is far faster along the other, short axis when the long one is contiguous.
         q, k, v = (part.T.unflatten(0, (self.heads, -1)) for part in (query, key, value))
         attention = (k.mT / q.shape[1] ** 0.5 @ q).softmax(dim=1)
         attended = (v @ attention).flatten(0, 1).T
         inner = self.inner(attended + query if self.residual else attended).relu()
-        return LowRank(nn.functional.pad(inner, (0, 1), value=1), self.outer)
+        return nn.functional.pad(inner, (0, 1), value=1)

@@ -44,6 +44,9 @@ class Wrapped(Backbone, kind="wrapped"):
     def reads_edge_weights(self) -> bool:  # type: ignore[override]
         return "edge_weight" in inspect.signature(self.network.forward).parameters
 
+    def footprint(self, graph: Graph) -> int:
+        return 0  # it cannot be known
+
     def project(self, x: Features) -> Tensor:
         """The network hides its first map, so the features stand in for their projection."""
         return as_dense(x)

@@ -12,7 +12,8 @@ from graphood.data.scenario import Target
 from graphood.detect.gold import DRAWN, Gold
 from graphood.nn.backbones import Forward
 from graphood.nn.energy import energy
-from graphood.report.plots import histograms, panels
+from graphood.report.figure import panels
+from graphood.report.plots import histograms
 
 GROUPS = ("in-distribution", "generated", "shifted")
 MOMENTS = ("Round 1, after the generator", "Round 1, after the detector", "Round 2, after the generator")

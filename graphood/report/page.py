@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 import pandas as pd
 
+from graphood.report.formats import template
 from graphood.report.table import Table, cell
 
 TOP, BINS = 25, 48
@@ -33,7 +31,9 @@ class Section:
         flagged = nodes[nodes["flagged"] == 1]
         counts = flagged["reason"].value_counts().loc[lambda counts: counts > 0]
         # The value is taken out of the reasons that name one.
-        general = counts.index.astype(str).str.replace(r"(?s), .*, is unlike any value", " is unlike any value", regex=True)
+        general = counts.index.astype(str).str.replace(
+            r"(?s), .*, is unlike any value", " is unlike any value", regex=True
+        )
         reasons = counts.groupby(general).sum().nlargest(8).to_dict()
         histogram = _histogram(nodes["score"].to_numpy(float), flagged["score"].to_numpy(float), clean.astype(float))
         top = flagged.nlargest(TOP, "score").to_dict("records")
@@ -49,17 +49,14 @@ def _histogram(scores: np.ndarray, flagged: np.ndarray, clean: np.ndarray) -> di
     def shares(values: np.ndarray, total: int) -> np.ndarray:
         return np.histogram(values.clip(edges[0], edges[-1]), edges)[0] / total
 
-    bars = {"all": shares(scores, len(scores)), "flagged": shares(flagged, len(scores)), "clean": shares(clean, len(clean))}
+    bars = {
+        "all": shares(scores, len(scores)),
+        "flagged": shares(flagged, len(scores)),
+        "clean": shares(clean, len(clean)),
+    }
     tallest = max(heights.max() for heights in bars.values())
     return {name: heights / tallest for name, heights in bars.items()} | {"ticks": edges[:: BINS // 4]}
 
 
-@cache
-def template(name: str) -> jinja2.Template:
-    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
-    environment.filters["cell"] = cell
-    return environment.get_template(name)
-
-
 def render(title: str, tables: Sequence[Table], notes: Sequence[str], sections: Sequence[Section]) -> str:
-    return template("page.html").render(title=title, tables=tables, notes=notes, sections=sections)
+    return template("page.html").render(title=title, tables=tables, notes=notes, sections=sections, cell=cell)

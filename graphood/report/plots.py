@@ -12,16 +12,9 @@ from scipy.ndimage import gaussian_filter1d
 from torch import Tensor
 
 from graphood.metrics import auroc, roc_curve
+from graphood.report.figure import panels
 
 Pairs = dict[str, tuple[Tensor, Tensor]]  # by target: the scores of inliers and of outliers
-
-
-def panels(count: int, width: float = 5.2) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(width * count, 3.7), dpi=110, layout="constrained")
-    axes = list(figure.subplots(1, count, squeeze=False)[0])
-    for panel in axes:
-        panel.spines[["top", "right"]].set_visible(False)
-    return figure, axes
 
 
 def energy_histograms(training: dict[str, Tensor], margins: dict[str, float], pairs: Pairs) -> Figure:

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from graphood.data.tables.schema import Schema
+from graphood.report.formats import aligned
 
 METRIC_NAMES = {"accuracy": "Accuracy", "roc_auc": "ROC-AUC", "macro_f1": "Macro F1"}
 
@@ -24,9 +25,7 @@ class Table:
 
     def __str__(self) -> str:
         cells = [self.columns, *([cell(value) for value in row] for row in self.rows)]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        layout = "  ".join(f"{{:{'<>'[right]}{width}}}" for right, width in zip(self.numeric, widths, strict=True))
-        return "\n".join([self.title, *(layout.format(*row).rstrip() for row in cells), self.footer]).rstrip()
+        return "\n".join([self.title, *aligned(cells, self.numeric), self.footer]).rstrip()
 
 
 def cell(value: Any) -> str:

@@ -81,7 +81,9 @@ class Resumable(Callback):
         self.noise = {}
 
     def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
-        last = trainer.should_stop or trainer.current_epoch + 1 == trainer.max_epochs  # a restart must have a round left
+        last = (
+            trainer.should_stop or trainer.current_epoch + 1 == trainer.max_epochs
+        )  # a restart must have a round left
         if not last and trainer.strategy.broadcast(time.monotonic() - self.saved >= LEAST_INTERVAL):
             trainer.save_checkpoint(self.path)
             self.saved = time.monotonic()

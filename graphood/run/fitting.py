@@ -17,6 +17,7 @@ from graphood.errors import GraphoodError
 from graphood.fit.method import Method
 from graphood.memory import require_memory
 from graphood.nn.backbones import Backbone, Forward
+from graphood.nn.layers import Layer
 from graphood.run.job import Job
 from graphood.run.loading import Data, load
 from graphood.run.model import Model
@@ -89,7 +90,9 @@ def prepare(job: Job) -> Prepared:
 
 def new_method(job: Job, development: Development) -> Method:
     torch.manual_seed(job.seed)
-    return job.method(job.backbone(development.num_features, len(development.class_names)))
+    method = job.method(job.backbone(development.num_features, len(development.class_names)))
+    method.attach(development)
+    return method
 
 
 def refuse_domain_adaptation(job: Job, prepared: Prepared) -> None:
@@ -115,8 +118,10 @@ def _check_match(job: Job, model: Model, scenario: Scenario) -> None:
 def _check_scoring(job: Job, backbone: Backbone, scenario: Scenario) -> None:
     """Scoring holds the operators, and one layer's input and output."""
     graph = max((n.graph for n in (*scenario.development.train, *scenario.test.held_out)), key=lambda g: g.num_nodes)
-    layer = backbone.first.layer
-    needed = 4 * graph.num_nodes * (layer.weight.shape[1] + layer.width) + 24 * len(graph.edges)
+    layers = [module for module in backbone.modules() if isinstance(module, Layer)]
+    needed = 4 * graph.num_nodes * max((one.weight.shape[1] + one.width for one in layers), default=0) + 24 * len(
+        graph.edges
+    )
     remedy = "lower backbone.hidden" + ", or use trainer=cpu" * (job.trainer.accelerator != "cpu")
     require_memory(needed, f"scoring {graph.name}", remedy, job.trainer.device)
 

@@ -13,7 +13,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from graphood import detect
+from graphood import detect, fit
 from graphood.adapt.summary import Summary
 from graphood.data.dataset import Nodes
 from graphood.data.preprocess import Preprocess
@@ -115,8 +115,9 @@ class Model:
     @classmethod
     def load(cls, path: Path, network: nn.Module | None = None) -> Self:
         """`network` is the user's own PyG model, if the file was made from one: the file holds its weights alone."""
-        for module in iter_modules(detect.__path__):  # a kind is known once its class is imported
-            import_module(f"{detect.__name__}.{module.name}")
+        for package in (detect, fit):  # a kind is known once its class is imported
+            for module in iter_modules(package.__path__):
+                import_module(f"{package.__name__}.{module.name}")
         contents = _read(path)
         if not isinstance(contents, dict) or contents.get("format") != FORMAT:
             raise GraphoodError(f"checkpoint={path} is not a graphood model")

@@ -1,6 +1,5 @@
 """The tables with a row for each graph and node, as data frames and as CSV files."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,10 +13,9 @@ from torch import Tensor
 from graphood.errors import reading
 from graphood.files import atomically
 from graphood.graph import Graph
+from graphood.report.formats import FORMULA_STARTS, inert
 from graphood.run.model import Model, Scores, categorical
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-SIGNED_NUMBER = re.compile(r"[+-]\d+(?:\.\d+)?")  # it starts like a formula, and is safe
 ROWS_A_WRITE = 100_000
 TEXT_COLUMNS = ("graph", "node", "prediction", "before", "after", "adapted_prediction")
 
@@ -35,7 +33,9 @@ def score_table(model: Model, graph: Graph, scores: Scores) -> pd.DataFrame:
 
 
 def prediction_table(model: Model, graph: Graph, before: Tensor, after: Tensor) -> pd.DataFrame:
-    return _table(graph, before=class_names(model, before), after=class_names(model, after), confidence=confidence(after))
+    return _table(
+        graph, before=class_names(model, before), after=class_names(model, after), confidence=confidence(after)
+    )
 
 
 def class_names(model: Model, logits: Tensor) -> pd.Categorical:
@@ -85,11 +85,10 @@ def flagged_before(path: Path) -> dict[str, pd.Series]:
 
 
 def as_text(cells: pd.Series) -> pd.Series:
-    """A leading quote stops a spreadsheet from running a cell as a formula."""
     if cells.dtype.kind == "i":
         return cells
     risky = cells.str.startswith(FORMULA_STARTS)
-    return cells.mask(risky, cells[risky].map(lambda text: text if SIGNED_NUMBER.fullmatch(text) else f"'{text}"))
+    return cells.mask(risky, cells[risky].map(inert))
 
 
 def _table(graph: Graph, **columns: Any) -> pd.DataFrame:

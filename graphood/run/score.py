@@ -47,7 +47,9 @@ class Scoring(Job):
                 metrics["newly_flagged"] = sum(_mark_new(table, earlier) for table in rows)
                 metrics["notes"].append(f"{metrics['newly_flagged']} nodes are newly flagged")
             if not isinstance(adapter, Unadapted):
-                metrics["adapted"] = {n.graph.name: self._adapt(model, adapter, n, t) for n, t in zip(graphs, rows, strict=True)}
+                metrics["adapted"] = {
+                    n.graph.name: self._adapt(model, adapter, n, t) for n, t in zip(graphs, rows, strict=True)
+                }
                 metrics["notes"] += [
                     f"the adapter on {name}: {row['action']}" for name, row in metrics["adapted"].items()
                 ]

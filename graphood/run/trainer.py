@@ -49,7 +49,9 @@ class Hardware:
         if self.processes > (most := {"cuda": gpus, "mps": 1}.get(self.accelerator, self.processes)):
             raise GraphoodError(f"trainer.devices={self.processes}, but torch finds {most}")
         if self.mixed_precision is None:
-            self.mixed_precision = self.accelerator == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+            self.mixed_precision = self.accelerator == "cuda" and torch.cuda.is_bf16_supported(
+                including_emulation=False
+            )
 
     @property
     def device(self) -> torch.device:
@@ -90,7 +92,9 @@ class Hardware:
         if (ranks := min(self.processes, len(names))) <= 1:
             return [work(self.alone(), name) for name in names]
         with TemporaryDirectory() as folder, _quietly():
-            fabric = Fabric(accelerator=self.accelerator, devices=ranks, strategy="ddp_spawn", plugins=LightningEnvironment())
+            fabric = Fabric(
+                accelerator=self.accelerator, devices=ranks, strategy="ddp_spawn", plugins=LightningEnvironment()
+            )
             fabric.launch(_share, self, work, names, Path(folder))  # type: ignore[arg-type]
             return [pickle.loads(Path(folder, str(number)).read_bytes()) for number in range(len(names))]
 
@@ -122,7 +126,9 @@ def _quietly() -> Iterator[None]:
         raise KeyboardInterrupt from error
     except (ProcessRaisedException, ProcessExitedException) as error:
         kind, _, message = str(error).strip().splitlines()[-1].partition(": ")
-        raise GraphoodError(message if kind.startswith("graphood.") else f"a process failed: {kind} {message}") from error
+        raise GraphoodError(
+            message if kind.startswith("graphood.") else f"a process failed: {kind} {message}"
+        ) from error
     finally:
         for name in os.environ.keys() - environment.keys():  # Lightning leaves its port and thread count behind
             del os.environ[name]

@@ -20,7 +20,9 @@ def is_sampled(job: Job, method: Method, development: Development) -> bool:
         raise GraphoodError("with sampling.mode=whole every process would do the same work; use one, or samples")
     if (mode == "neighbours" or shared) and not method.takes_samples:
         option = "trainer=ddp" if shared else "sampling.mode=neighbours"
-        raise GraphoodError(f"method={job.description.choices['method']} needs whole graphs, so it cannot take {option}")
+        raise GraphoodError(
+            f"method={job.description.choices['method']} needs whole graphs, so it cannot take {option}"
+        )
     large = any(nodes.graph.is_large for nodes in development.train)
     return method.takes_samples and (mode == "neighbours" or (mode == "auto" and (large or shared)))
 
@@ -29,7 +31,9 @@ def check_training(job: Job, method: Method, development: Development) -> None:
     if is_sampled(job, method, development):
         return
     needed = method.passes * sum(method.backbone.footprint(nodes.graph) for nodes in development.train)
-    remedy = "use sampling.mode=neighbours" if method.takes_samples else "use a method that takes samples, as fusion does"
+    remedy = (
+        "use sampling.mode=neighbours" if method.takes_samples else "use a method that takes samples, as fusion does"
+    )
     require_memory(needed, "training on the whole graph", remedy, job.trainer.device)
 
 
@@ -48,7 +52,9 @@ def train(job: Job, method: Method, development: Development, resume: Path | Non
     job.trainer.fit(method, batches, job.logger, resume)
     seconds = time.perf_counter() - started
     if path:
-        state = {k: v for k, v in method.state_dict().items() if _trains_detector(method) or not k.startswith("detector.")}
+        state = {
+            k: v for k, v in method.state_dict().items() if _trains_detector(method) or not k.startswith("detector.")
+        }
         path.parent.mkdir(parents=True, exist_ok=True)
         save_tensors(path, {"state": state, "seconds": seconds})
     return seconds

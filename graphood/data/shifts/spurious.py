@@ -45,7 +45,11 @@ class SpuriousShift:
 
 def _environment(base: Nodes, kept: int, columns: np.ndarray, offsets: np.ndarray, number: int) -> Nodes:
     x, appended = as_array(base.graph.x)[:, :kept], (columns + offsets[number]).astype(np.float32)
-    x = scipy.sparse.hstack([x, scipy.sparse.csr_array(appended)], format="csr") if scipy.sparse.issparse(x) else np.hstack([x, appended])
+    x = (
+        scipy.sparse.hstack([x, scipy.sparse.csr_array(appended)], format="csr")
+        if scipy.sparse.issparse(x)
+        else np.hstack([x, appended])
+    )
     return base.on(replace(base.graph, x=as_features(x), name=f"env{number}"))
 
 

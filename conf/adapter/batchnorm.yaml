@@ -1,0 +1,2 @@
+_target_: graphood.adapt.batchnorm.Renormalise
+_partial_: true

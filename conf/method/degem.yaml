@@ -1,0 +1,17 @@
+defaults:
+  - erm
+  - _self_
+  - override /backbone@_global_.backbone: own/degem
+_target_: graphood.detect.degem.Degem
+epochs: 100
+lr: 0.001
+weight_decay: 0.0005
+select_by: metric # plus the AUROC of the validation nodes against shuffled features
+class_weight: 0.1
+langevin_steps: 20
+noise: 0.005
+detector:
+  _target_: graphood.detect.degem.EnergyModel
+  width: ${backbone.hidden}
+  hidden: 64
+  dropout: 0.5

@@ -1,0 +1,1 @@
+defaults: [energy_ft, gnnsafe, _self_]

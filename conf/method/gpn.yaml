@@ -1,0 +1,10 @@
+defaults:
+  - erm
+  - _self_
+  - override /backbone@_global_.backbone: own/gpn
+_target_: graphood.detect.gpn.Gpn
+_needs_: {backbone.flows: its own network}
+entropy_weight: 0.0001
+flows_alone: 5 # epochs before the encoder learns too
+detector: # minus the largest probability; graphood.detect.energy.Energy is minus the total evidence
+  _target_: graphood.detect.msp.Msp

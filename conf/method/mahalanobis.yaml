@@ -1,0 +1,3 @@
+defaults: [erm, _self_]
+detector:
+  _target_: graphood.detect.mahalanobis.Mahalanobis

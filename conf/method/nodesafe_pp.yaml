@@ -1,0 +1,5 @@
+# @package _global_
+defaults: [nodesafe, gnnsafe_pp@method, _self_]
+method:
+  terms:
+    evenness: {lengths_from: 0, sums_from: 121, exposure: true}

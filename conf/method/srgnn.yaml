@@ -1,0 +1,3 @@
+defaults: [erm, _self_]
+terms:
+  discrepancy: {_target_: graphood.fit.srgnn.Discrepancy, weight: 1.0}

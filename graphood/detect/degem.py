@@ -1,0 +1,131 @@
+"""DeGEM (Chen et al., 2025): an energy-based model on the latents of a contrastive multi-hop encoder."""
+
+from functools import partial
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from graphood.data.dataset import Nodes
+from graphood.data.sampling import Batches
+from graphood.data.scenario import Development
+from graphood.detect.detector import Detector
+from graphood.fit.method import frozen
+from graphood.fit.supervised import Supervised
+from graphood.graph import Edges, Graph
+from graphood.metrics import auroc
+from graphood.nn.backbones import Backbone, Block, Dropout, Forward
+from graphood.nn.layers import Layer, LinearLayer, fan_in
+from graphood.options import Count, DropRate, Weight
+
+
+class HopsLayer(Layer):
+    """(I / 2 + N)^k X W_k for k = 0..hops, each at unit length. N is the GCN operator without self-loops."""
+
+    def __init__(self, inputs: int, width: int, hops: int) -> None:
+        super().__init__(fan_in(inputs, width * (hops + 1)), width * (hops + 1))
+        self.hops = hops
+        self.bias.requires_grad_(False)
+
+    def propagate(self, z: Tensor, edges: Edges) -> Tensor:
+        operator, powers = edges.lazy(), list(z.chunk(self.hops + 1, dim=1))
+        for hop in range(1, self.hops + 1):
+            powers[hop:] = [operator @ power for power in powers[hop:]]
+        return torch.cat([power * (power.square().sum(dim=1, keepdim=True) + 1e-24).rsqrt() for power in powers], dim=1)
+
+
+class HopEncoder(Backbone, kind="degem_encoder"):
+    def __init__(self, num_features: int, num_classes: int, hidden: Count, hops: Count, dropout: DropRate) -> None:
+        inner, last = partial(HopsLayer, width=hidden, hops=hops), lambda _: LinearLayer(hidden, num_classes)
+        super().__init__(num_features, inner, last, nn.ReLU(), layers=2, batch_norm=False, dropout=dropout)
+        self.blocks.append(Block(LinearLayer(self.width, hidden), nn.ReLU(), batch_norm=False, dropout=0))
+        self.width = hidden
+
+
+class EnergyModel(Detector, kind="degem"):
+    """The energy of a latent, given a summary of the training graph."""
+
+    reason = "its latent is unlike those of the training nodes"
+    summary: Tensor
+
+    def __init__(self, width: Count, hidden: Count, dropout: DropRate) -> None:
+        super().__init__()
+        self.own, self.shared = nn.Linear(width, hidden), nn.Linear(width, hidden, bias=False)
+        self.out = nn.Sequential(nn.ReLU(), nn.BatchNorm1d(hidden), Dropout(dropout), nn.Linear(hidden, 1))
+        self.register_buffer("summary", torch.zeros(width))
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        return self.out(self.own(hidden) + self.shared(self.summary)).squeeze(1)
+
+    def score(self, forward: Forward) -> Tensor:
+        return self(forward.hidden)
+
+
+class Degem(Supervised):
+    detector: EnergyModel
+    takes_samples, trains_detector, passes = False, True, 2
+
+    def __init__(
+        self, *given: Any, class_weight: Weight, langevin_steps: Count, noise: Weight, **inherited: Any
+    ) -> None:
+        super().__init__(*given, **inherited)
+        self.class_weight, self.langevin_steps, self.noise = class_weight, langevin_steps, noise
+        self.contrast = nn.Linear(self.backbone.width, self.backbone.width)
+        self.shares: dict[str, Tensor] = {}  # by graph, each node's in the summary
+        self.negatives = torch.empty(0, self.backbone.width)  # the latest
+
+    def losses(self, batch: Nodes, batches: Batches, epoch: int) -> dict[str, Tensor]:
+        graph, backbone, detector = batch.graph, self.backbone, self.detector
+        hidden, fake = self.real_and_shuffled(graph)
+
+        shares = self.shares.get(graph.name)
+        detector.summary = hidden.detach().mean(dim=0) if shares is None else shares.to(self.device) @ hidden.detach()
+        negatives = self.draw_negatives(len(batch))
+        energies = detector(hidden.detach())
+        with frozen(detector), torch.enable_grad():  # as the chains saw it; in a batch of their own, BatchNorm would hide them
+            generated = detector(negatives)
+        real = energies[batch.index]
+
+        shares = self.shares[graph.name] = (-energies.detach()).softmax(dim=0)
+        summary = shares @ hidden
+        direction, offset = summary @ self.contrast.weight, summary @ self.contrast.bias
+        return {
+            "classification": self.class_weight * self.loss(backbone.head(hidden, graph)[batch.index], batch.y),
+            "energy": (real - generated + real.square() + generated.square()).mean(),
+            "contrast": (F.softplus(-hidden @ direction - offset) + F.softplus(fake @ direction + offset)).mean() / 2,
+        }
+
+    def real_and_shuffled(self, graph: Graph) -> list[Tensor]:
+        projected = self.backbone.project(graph.x)
+        shuffled = projected.index_select(0, torch.randperm(graph.num_nodes, device=self.device))
+        return [self.backbone.embed_projected(rows, graph.edges) for rows in (projected, shuffled)]
+
+    def validate(self, development: Development) -> list[Tensor]:
+        """At the validation nodes: the logits, the energies, and the energies with the features shuffled."""
+        outputs = []
+        with frozen(self):
+            for nodes in development.validation:
+                hidden, fake = (latents[nodes.index] for latents in self.real_and_shuffled(nodes.graph))
+                outputs.append((self.backbone.head(hidden, nodes.graph), self.detector(hidden), self.detector(fake)))
+        return [torch.cat(column) for column in zip(*outputs, strict=True)]
+
+    def merit(self, outputs: Any, development: Development) -> float:
+        """The energy swings between epochs, so the released code keeps the best test AUROC plus test accuracy."""
+        logits, real, fake = outputs
+        return auroc(real, fake) + super().merit(logits, development)
+
+    def draw_negatives(self, count: int) -> Tensor:
+        """Langevin dynamics, mostly from where earlier chains ended."""
+        earlier, chains = self.negatives.to(self.device), torch.rand(count, self.backbone.width, device=self.device)
+        if len(earlier):
+            resumed = earlier[torch.randint(len(earlier), (count,), device=self.device)]
+            chains = torch.where(torch.rand(count, 1, device=self.device) < 0.95, resumed, chains)
+        else:
+            chains = 2 * chains - 1
+        with frozen(self.detector), torch.enable_grad():
+            for _ in range(self.langevin_steps):
+                (gradient,) = torch.autograd.grad(self.detector(chains.requires_grad_()).sum(), chains)
+                chains = chains.detach() - gradient + self.noise * torch.randn_like(gradient)
+        self.negatives = torch.cat([chains, earlier])[: 2 * count]
+        return chains

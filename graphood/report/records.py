@@ -1,0 +1,105 @@
+"""Run folders, as a report reads them. Nothing here needs torch."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import yaml
+
+from graphood.errors import GraphoodError, reading
+
+NEWEST_METRICS = 1
+COMMANDS = {"Training": "train", "Adaptation": "adapt", "Scoring": "score"}
+
+
+class Measure(NamedTuple):
+    title: str
+    path: tuple[str, ...]  # in metrics.json; one under `mean` is under each target too
+    scale: float = 100
+    digits: int = 2
+    lower_is_better: bool = False
+
+
+MEASURES = {
+    "auroc": Measure("AUROC, in percent", ("mean", "auroc")),
+    "aupr": Measure("AUPR, in percent", ("mean", "aupr")),
+    "fpr95": Measure("FPR95, in percent", ("mean", "fpr95"), lower_is_better=True),
+    "id_score": Measure("Accuracy on in-distribution nodes (ROC-AUC on Twitch), in percent", ("id_score",)),
+    "flagged": Measure("Shifted nodes flagged, in percent", ("mean", "flagged")),
+    "false_alarms": Measure("Unchanged nodes flagged, in percent", ("mean", "false_alarms"), lower_is_better=True),
+    "after": Measure("The data set's metric after adapting, in percent", ("mean", "after")),
+    "gain": Measure("Gain over the unadapted model, in points", ("mean", "gain")),
+    "cmd": Measure("CMD between a target's latents and the source's", ("mean", "cmd"), 1, lower_is_better=True),
+    "seconds_fit": Measure("Seconds to fit", ("seconds", "fit"), 1, lower_is_better=True),
+    "seconds_score": Measure("Seconds to score", ("seconds", "score"), 1, 3, lower_is_better=True),
+    "seconds_target": Measure("Seconds to adapt to one target", ("mean", "seconds"), 1, 3, lower_is_better=True),
+    "memory": Measure("Peak memory, in MiB", ("peak_memory_bytes",), 2**-20, 0, lower_is_better=True),
+}
+
+
+@dataclass(eq=False)
+class Record:
+    """A run that failed, or has not finished, has a `failure` and no metrics."""
+
+    folder: Path
+    config: dict[str, Any]
+    metrics: dict[str, Any]
+    failure: str | None
+
+    @classmethod
+    def read(cls, folder: Path) -> "Record | None":
+        """None if the folder is no run's."""
+        with reading(folder / "config.yaml"):
+            text = (folder / "config.yaml").read_bytes()
+            if b"graphood.run." not in text:
+                return None
+            config = yaml.load(text, yaml.CSafeLoader)
+            cls(folder, config, {}, None).names  # noqa: B018  (fails here if the file is damaged)
+        if not (path := folder / "metrics.json").exists():
+            failure = folder / "failed.txt"
+            return cls(folder, config, {}, failure.read_text("utf-8").strip() if failure.exists() else "unfinished")
+        with reading(path):
+            metrics = json.loads(path.read_bytes())
+            if metrics["version"] > NEWEST_METRICS:
+                raise GraphoodError(f"{path} has format version {metrics['version']}; upgrade graphood")
+        return cls(folder, config, metrics, None)
+
+    @property
+    def command(self) -> str:
+        return COMMANDS[self.config["_target_"].rpartition(".")[2]]
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The choice in each config group. A run of release 0.1 recorded none, so its classes give the names."""
+        groups = ["dataset", "shift", "backbone", "method", "generator", *["adapter"] * (self.command != "train")]
+        names = {group: _class_name(self.config[group]) for group in groups} | self.config.get("choices", {})
+        if "generator" not in self.config["method"]:
+            del names["generator"]
+        return {group: name for group, name in names.items() if group not in ("trainer", "logger")}
+
+    @property
+    def schedule(self) -> str | None:
+        return self.config["method"].get("_schedule_")
+
+    @property
+    def substitutes(self) -> list[str]:
+        """Why this run cannot be compared with a paper's."""
+        return [reason for group in ("dataset", "backbone") if (reason := self.config[group].get("_substitute_"))]
+
+    def value(self, figure: str, target: str = "", validation: bool = False) -> float | None:
+        measure, node = MEASURES[figure], self.metrics.get("validation", {}) if validation else self.metrics
+        if measure.path[0] == "mean":
+            rows = [row for name, row in node.get("targets", {}).items() if target in ("", name)]
+            values = [value for row in rows if (value := row.get(measure.path[1])) is not None]
+            return measure.scale * fmean(values) if values else None
+        for key in measure.path:
+            node = node.get(key) if node else None
+        return None if node is None else measure.scale * node
+
+
+def _class_name(node: dict[str, Any]) -> str:
+    node = node.get("detector", node)
+    return str(node.get("name") or node["_target_"].rpartition(".")[2]).lower()
