@@ -25,7 +25,7 @@ split:
 sampling:
   _target_: graphood.data.sampling.Sampling
   mode: auto # whole, or neighbours; auto samples a large graph, and with trainer=ddp
-  batch_size: 1024 # training nodes in a step, over all processes
+  batch_size: 512 # training nodes in a step, over all processes
   fanouts: [10, 10] # the most edges that a node keeps, in each hop
 
 hydra:

@@ -105,7 +105,7 @@ class Edges:
     index: Tensor
     num_nodes: int
     weight: Tensor | None = None
-    inner: int | None = None  # in a sample of a graph, only this many first nodes have their neighbours
+    typical: int | None = None  # in a sample of a graph, only this many first nodes stand for all of it
     _patterns: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     _operators: dict[Any, SparseMatrix] = field(default_factory=dict, init=False, repr=False)
 
@@ -168,7 +168,9 @@ class Edges:
     def thinned(self, share: float) -> "Edges":
         """With a random `share` of the edges dropped. The loops that hold a sample's degrees stay."""
         kept = torch.rand(len(self), device=self.index.device) >= share
-        return self.reweighted(self.weights * (kept if self.inner is None else kept | (self.index[1] >= self.inner)))
+        return self.reweighted(
+            self.weights * (kept if self.typical is None else kept | (self.index[0] == self.index[1]))
+        )
 
     def derived(self, key: object, build: Callable[[], T]) -> T:
         """Something that follows from the links alone. It is built once, for all their weightings."""

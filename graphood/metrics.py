@@ -30,7 +30,7 @@ def _ranks(scores: Tensor) -> Tensor:
 
 def _normality(inliers: Tensor, outliers: Tensor) -> tuple[Tensor, Tensor]:
     """Predictions and targets with in-distribution as the positive class, as in the benchmark."""
-    is_inlier = torch.arange(len(inliers) + len(outliers)) < len(inliers)
+    is_inlier = torch.arange(len(inliers) + len(outliers), device="cpu") < len(inliers)
     return _ranks(-torch.cat([inliers, outliers])), is_inlier.long()
 
 

@@ -1,3 +1,4 @@
+import os
 from itertools import count
 
 import pytest
@@ -5,6 +6,8 @@ from hypothesis import settings
 
 from graphood.cli import execute
 from graphood.config.compose import compose_job
+
+os.environ["OMP_NUM_THREADS"] = "1"  # the tests run in two processes, and their graphs are tiny
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

@@ -14,9 +14,9 @@ import torch
 
 from graphood.config.compose import CONF
 from graphood.graph import Edges, Graph
+from graphood.testing import SMALL as SMALL
 
 ROOT = Path(__file__).resolve().parents[1]
-SMALL = ["dataset=synthetic", "dataset.num_nodes=600", "dataset.num_features=16", "dataset.num_classes=5"]
 QUICK_GOLD = ["method.warmup.steps=30", "method.rounds=3", "method.imitation.first_steps=5", "method.imitation.steps=3"]
 
 

@@ -30,7 +30,7 @@ def test_an_operator_is_built_once_unless_its_weights_are_learned():
     with torch.no_grad():
         weight *= 2
     assert_close(learned.adjacency().to_dense(), 2 * before)
-    assert learned.adjacency().pattern is edges.adjacency().pattern
+    assert learned.adjacency().pattern is edges.thinned(0.5).adjacency().pattern
 
 
 def test_undirected_merges_repeats_and_drops_loops():

@@ -54,7 +54,7 @@ class Align(Adapter):
             best = self._match(unchanged, backbone, summary, graph) if self.match and skilled else unchanged
             strength = summary.strength if self.propagate and skilled and _edges_are_sound(best, summary, graph) else 0
             strength = min(strength, 0.5) if graph.num_nodes < SMALL else strength
-            logits = smooth(best.logits, graph.edges, strength)
+            (logits,) = smooth(best.logits, graph.edges, [strength])
         done = [action for action in (best.correction.action, "propagated" if strength else "") if action]
         action = ", ".join(done) or ("nothing" if skilled else "nothing: the model is near chance")
         figures = {"gap_before": unchanged.gap, "gap_after": best.gap, "alpha": strength}
@@ -101,7 +101,7 @@ def _try(correction: Correction, backbone: Backbone, summary: Summary, graph: Gr
 def _edges_are_sound(trial: Trial, summary: Summary, graph: Graph) -> bool:
     if not len(graph.edges):
         return False
-    if edge_agreement(trial.logits.argmax(dim=1)[graph.edges.index]) >= LEAST_AGREEMENT * summary.agreement:
+    if edge_agreement(trial.logits.argmax(dim=1).short()[graph.edges.index]) >= LEAST_AGREEMENT * summary.agreement:
         return True
     (_, scale, offset), directions = trial.correction, summary.class_directions.to(graph.device)
     centred = graph.x @ (scale[:, None] * directions) + (offset - summary.column_means.to(graph.device)) @ directions

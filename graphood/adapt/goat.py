@@ -74,11 +74,8 @@ class Goat(Adapter):
     def adapt(self, backbone: Backbone, summary: Summary, graph: Graph, fit: Fit) -> Adapted:
         seen = graph
         if self.samples(graph):
-            seeds, rng = (
-                torch.randperm(graph.num_nodes)[: self.sample_nodes],
-                np.random.default_rng(torch.initial_seed()),
-            )
-            seen = Neighbours(graph).sample(seeds, [FANOUT], rng)
+            rng = np.random.default_rng(torch.initial_seed())
+            seen, _ = Neighbours(graph).sample(torch.arange(0), [FANOUT], self.sample_nodes, rng)
         module = GoatModule(self, backbone, seen.num_nodes, len(summary.centroids))
         fit(module, seen)
         return module.to(graph.device).result(graph, seen)
@@ -125,18 +122,18 @@ class GoatModule(Stepwise):
 
     def losses(self, graph: Graph, projected: Tensor, views: list[Edges]) -> dict[str, Tensor]:
         """`projected` is X W, with W the backbone's first linear map."""
-        first, inner = self.backbone.first, slice(graph.edges.inner)
+        first, typical = self.backbone.first, slice(graph.edges.typical)
         compared = views if len(views) > 1 else [*views, graph.edges]  # a single view is paired with the whole graph
         hiddens = [first.from_projection(projected, view) for view in compared]
-        plain = [self.backbone.resume(hidden, view)[inner] for hidden, view in zip(hiddens, compared, strict=True)]
+        plain = [self.backbone.resume(hidden, view)[typical] for hidden, view in zip(hiddens, compared, strict=True)]
         pairs = list(zip(self.offsets(graph, hiddens[: len(views)], views), views, strict=True))
         embedded = [self.embed(graph, projected, offset, view) for offset, view in pairs]
-        adapted, alone = ([both[side][inner] for both in embedded] for side in (0, 1))
+        adapted, alone = ([both[side][typical] for both in embedded] for side in (0, 1))
         if self.settings.regulariser == "offset":
             regulariser = offset_regulariser(alone)
         else:
             messages = (first.layer.propagate(projected + offset @ first.layer.weight, view) for offset, view in pairs)
-            regulariser = centring_regulariser([first.normalised(one[inner]) for one in messages])
+            regulariser = centring_regulariser([first.normalised(one[typical]) for one in messages])
         return {
             "symmetry": symmetry_loss(adapted, plain),
             "consistency": consistency_loss(adapted, plain, alone),

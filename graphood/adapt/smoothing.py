@@ -1,6 +1,6 @@
 """Propagating class probabilities along edges, and how far to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
@@ -14,13 +14,21 @@ STRENGTHS = (0.5, 0.0, 0.7, 0.9)  # the first stands unless validation nodes cle
 LEAST_HOMOPHILY = 0.3
 
 
-def smooth(logits: Tensor, edges: Edges, strength: float) -> Tensor:
-    """Q <- (1 - alpha) P + alpha S Q. Each class then gets back its mean and deviation, or large ones would spread."""
-    if strength == 0:
-        return logits
-    smoothed = start = logits.softmax(dim=1)
-    for _ in range(STEPS):
-        smoothed = start.lerp(edges.symmetric() @ smoothed, strength)
+def smooth(logits: Tensor, edges: Edges, strengths: Sequence[float]) -> Iterator[Tensor]:
+    """For each alpha, ten steps of Q <- (1 - alpha) P + alpha S Q. All are sums of the same S^k P.
+
+    Each class then gets back its mean and deviation, or large ones would spread.
+    """
+    power = start = logits.softmax(dim=1)
+    sums = {alpha: (1 - alpha) * start for alpha in strengths if alpha}
+    for step in range(1, STEPS + 1) if sums else ():
+        power = edges.symmetric() @ power
+        for alpha, total in sums.items():
+            total.add_(power, alpha=alpha**step * (1 - alpha * (step < STEPS)))
+    return (_restored(sums[alpha], start) if alpha else logits for alpha in strengths)
+
+
+def _restored(smoothed: Tensor, start: Tensor) -> Tensor:
     smoothed = smoothed / smoothed.sum(dim=1, keepdim=True)
     (old_spread, old_mean), (spread, mean) = (torch.std_mean(p, dim=0, correction=0) for p in (start, smoothed))
     return ((smoothed - mean) * (old_spread / (spread + 1e-9)) + old_mean).clamp(min=1e-9).log()
@@ -31,7 +39,7 @@ def edge_agreement(ends: Tensor) -> float:
     if not ends.numel():
         return 0.0
     chance = float((ends[1].bincount() / ends.shape[1]).square().sum())
-    return (float((ends[0] == ends[1]).float().mean()) - chance) / max(1 - chance, 1e-6)
+    return (int((ends[0] == ends[1]).count_nonzero()) / ends.shape[1] - chance) / max(1 - chance, 1e-6)
 
 
 def choose_strength(development: Development, validation: Sequence[tuple[Tensor, Nodes]]) -> float:
@@ -39,11 +47,11 @@ def choose_strength(development: Development, validation: Sequence[tuple[Tensor,
     if edge_agreement(torch.cat([_labelled_ends(n, development) for n in development.train], dim=1)) <= LEAST_HOMOPHILY:
         return 0.0
 
-    def correct(strength: float) -> Tensor:
-        hits = [smooth(logits, n.graph.edges, strength)[n.index].argmax(dim=1) == n.y for logits, n in validation]
-        return torch.cat(hits).float()
+    def correct(logits: Tensor, nodes: Nodes) -> Tensor:
+        smoothed = smooth(logits, nodes.graph.edges, STRENGTHS)
+        return torch.stack([one[nodes.index].argmax(dim=1) == nodes.y for one in smoothed]).float()
 
-    hits = torch.stack([correct(strength) for strength in STRENGTHS])
+    hits = torch.cat([correct(*one) for one in validation], dim=1)
     wins = hits - hits[0]
     return STRENGTHS[int((wins.sum(dim=1) - wins.norm(dim=1)).argmax())]
 
@@ -53,5 +61,5 @@ def _labelled_ends(train: Nodes, development: Development) -> Tensor:
     for nodes in (train, *development.validation):
         if nodes.graph is train.graph:
             y[nodes.index] = nodes.y
-    ends = y[train.graph.edges.index]
-    return ends[:, (ends != UNKNOWN).all(dim=0)]
+    index = train.graph.edges.index
+    return y[index[:, (y != UNKNOWN)[index].all(dim=0)]]

@@ -62,7 +62,7 @@ class Summary:
             centroids=centroids.cpu(),
             between=between,
             within=max(0, float(hidden.var(dim=0, correction=0).sum()) - between),
-            agreement=edge_agreement(predicted[0][graphs[0].edges.index]),
+            agreement=edge_agreement(predicted[0].short()[graphs[0].edges.index]),
             covariance=edge_covariance(graphs[0].x @ directions - means @ directions, graphs[0]),
             strength=choose_strength(development, validation),
             moments=central_moments(hidden).cpu(),

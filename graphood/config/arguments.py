@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
 PATHS = ("checkpoint", "data_dir", "output_dir", "weights_dir", "previous", "dataset.nodes", "dataset.edges")
@@ -26,8 +27,30 @@ def _quoted(argument: str) -> str:
     key, _, value = argument.partition("=")
     if key not in PATHS + COLUMNS:
         return argument
-    with suppress(HydraException):
-        override = OverridesParser.create().parse_override(argument)
-        if override.is_sweep_override() or isinstance(override.value(), str | None):
-            return argument
+    if (override := _parsed(argument)) and (override.is_sweep_override() or isinstance(override.value(), str | None)):
+        return argument
     return "{}='{}'".format(key, value.replace("'", r"\'"))
+
+
+def for_sweep(arguments: Sequence[str]) -> list[str]:
+    """Hydra tries a sweep's fixed overrides on the default choice of each swept group, which may lack their keys.
+
+    So they become sweeps of one value, which it leaves to the jobs.
+    """
+    if not {"-m", "--multirun"} & set(arguments):
+        return list(arguments)
+    parsed = {argument: _parsed(argument) for argument in arguments}
+    swept = {one.key_or_group for one in parsed.values() if one and one.is_sweep_override()}
+
+    def deferred(argument: str) -> str:
+        (key, _, value), override = argument.partition("="), parsed[argument]
+        fixed = override and not override.is_sweep_override() and not override.is_delete()
+        return f"{key}=choice({value})" if fixed and "." in key and key.lstrip("+").split(".")[0] in swept else argument
+
+    return list(map(deferred, arguments))
+
+
+def _parsed(argument: str) -> Override | None:
+    with suppress(HydraException):
+        return OverridesParser.create().parse_override(argument)
+    return None

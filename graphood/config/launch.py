@@ -16,7 +16,7 @@ from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from graphood.config import resolvers
-from graphood.config.arguments import for_hydra
+from graphood.config.arguments import for_hydra, for_sweep
 from graphood.config.build import build_job
 from graphood.config.compose import CONF, explain
 from graphood.config.tabulate import Plan
@@ -42,7 +42,7 @@ def launch(entry: str, arguments: Sequence[str]) -> int:
     """Returns the exit status."""
     try:
         if (plan := Plan.of(entry, for_hydra(arguments))) is None:
-            return _through_hydra(entry, for_hydra(arguments), _run_job)
+            return _through_hydra(entry, for_sweep(for_hydra(arguments)), _run_job)
         with plan.started():
             _through_hydra("table", plan.launcher_arguments, plan.run_part)
             return plan.finish()

@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import json
 import shutil
 import time
 from collections.abc import Iterator, Sequence
@@ -78,6 +79,7 @@ class Plan:
         """`table.json` lists the cells. A file under `cells/` then says which run each one is, or why it failed."""
         if not self.parts:
             raise GraphoodError("table.limits leaves none of these jobs to run; give table.limits=[]")
+        self._check_overrides()
         with locked(self.folder):
             if not (self.folder / "table.json").exists() and {p.name for p in self.folder.iterdir()} - {"weights"}:
                 raise GraphoodError(f"output_dir={self.folder} holds other files than a table's; choose another folder")
@@ -87,6 +89,18 @@ class Plan:
             )
             (self.folder / "cells").mkdir()
             yield
+
+    def _check_overrides(self) -> None:
+        """An option that fits no row is a mistake, and is named once."""
+        errors = []
+        for number in self.parts[0]:
+            try:
+                self._job(self.cells[number])
+            except GraphoodError as error:
+                errors.append(error)
+            else:
+                return
+        raise errors[0]
 
     def run_part(self, config: DictConfig) -> int:
         for number in self.parts[config.part]:
@@ -103,16 +117,18 @@ class Plan:
                 print(f"{name}: {'kept' if done else f'{time.perf_counter() - started:.1f} s'}", flush=True)
         return 0
 
-    def _run(self, cell: Cell) -> tuple[Path, bool]:
-        """The job's folder, and whether it was done before."""
+    def _job(self, cell: Cell) -> Any:
         defaults = [text for text in ("logger=none", "plots=none") if not _sets(cell.overrides, text.split("=")[0])]
         with composed(self.table.command, [*defaults, *cell.overrides], self.config_dir) as config:
             if not _sets(cell.overrides, "weights_dir"):
                 config.weights_dir = self.weights_dir and str(self.weights_dir)
-            job: Any = build_job(config, HydraConfig.get(), self.folder, sweep=self.folder.name)
+            return build_job(config, HydraConfig.get(), self.folder, sweep=self.folder.name)
 
+    def _run(self, cell: Cell) -> tuple[Path, bool]:
+        """The job's folder, and whether it was done before."""
         from graphood.run.identity import is_done, move_to_own_folder
 
+        job = self._job(cell)
         move_to_own_folder(job, self.folder / "runs")
         if not (done := is_done(job)):
             with redirect_stdout(io.StringIO()):
@@ -123,8 +139,8 @@ class Plan:
         from graphood.report.book import write_report
 
         print(f"\n{write_report(self.folder)}")
-        outcomes = [path.read_text() for path in (self.folder / "cells").glob("*.json")]
-        if missing := sum(map(len, self.parts)) - sum('"run":' in outcome[:10] for outcome in outcomes):
+        done = sum("run" in json.loads(path.read_bytes()) for path in (self.folder / "cells").glob("*.json"))
+        if missing := sum(map(len, self.parts)) - done:
             raise GraphoodError(f"{missing} of the table's jobs failed; the same command tries those again")
         return 0
 

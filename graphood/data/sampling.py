@@ -93,8 +93,10 @@ class SampledBatches(Batches):
     def _around(self, nodes: Nodes, rng: np.random.Generator) -> Nodes:
         if nodes.graph not in self._samplers:
             self._samplers[nodes.graph] = Neighbours(nodes.graph)
-        graph = self._samplers[nodes.graph].sample(nodes.index, self.sampling.fanouts, rng)
-        return Nodes(graph, torch.arange(len(nodes)), nodes.y)
+        sampling = self.sampling
+        return Nodes(
+            *self._samplers[nodes.graph].sample(nodes.index, sampling.fanouts, sampling.batch_size, rng), nodes.y
+        )
 
 
 class EveryRound(LightningDataModule):

@@ -83,7 +83,10 @@ class Degem(Supervised):
         detector.summary = hidden.detach().mean(dim=0) if shares is None else shares.to(self.device) @ hidden.detach()
         negatives = self.draw_negatives(len(batch))
         energies = detector(hidden.detach())
-        with frozen(detector), torch.enable_grad():  # as the chains saw it; in a batch of their own, BatchNorm would hide them
+        with (
+            frozen(detector),
+            torch.enable_grad(),
+        ):  # as the chains saw it; in a batch of their own, BatchNorm would hide them
             generated = detector(negatives)
         real = energies[batch.index]
 

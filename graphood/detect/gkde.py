@@ -54,7 +54,8 @@ class Gkde(Supervised):
         }
 
     def _teach(self, batch: Nodes, classes: int) -> Tensor:
-        teacher = GCN(batch.graph.num_features, classes, batch_norm=False).to(self.device)
+        with torch.device(self.device):
+            teacher = GCN(batch.graph.num_features, classes, batch_norm=False)
         optimizer = torch.optim.Adam(teacher.parameters(), self.lr, weight_decay=self.teacher_decay, fused=True)
         for _ in range(self.teacher_epochs):
             self.descend(optimizer, F.cross_entropy(teacher(batch.graph)[batch.index], batch.y))

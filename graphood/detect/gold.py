@@ -16,7 +16,6 @@ from graphood.detect.gold_detector import GoldDetector
 from graphood.detect.gold_losses import divergence_regulariser, energy_regulariser, uncertainty_loss
 from graphood.errors import GraphoodError
 from graphood.fit.method import Method, frozen, means
-from graphood.graph import Graph
 from graphood.metrics import auroc
 from graphood.nn.backbones import Backbone
 from graphood.nn.energy import energy
@@ -111,7 +110,9 @@ class Gold(Method):
         log = self.imitate(development, imitating)
         if self.imitation.resample or self.current_epoch == 0:
             with self.low_precision():
-                self.generated = self.generator.sample(max(_whole(nodes.graph) for nodes in development.train))
+                self.generated = self.generator.sample(
+                    max(n.graph.edges.typical or n.graph.num_nodes for n in development.train)
+                )
         generated = self.generated.to(self.device)
         log |= self.watch("after_generator", development.train[0], generated)
 
@@ -145,7 +146,7 @@ class Gold(Method):
             if self.needs_exposure:
                 latents = [self.backbone.embed(nodes.graph)[nodes.index] for nodes in development.exposure]
             else:
-                latents = [self.backbone.embed(n.graph)[: _whole(n.graph)] for n in development.train]
+                latents = [self.backbone.embed(n.graph)[: n.graph.edges.typical] for n in development.train]
         self.generator.observe(torch.cat(latents))
         losses = []
         for _ in range(steps if learns else 0):
@@ -171,7 +172,7 @@ class Gold(Method):
         """At the batch's nodes: the real logits, and the propagated real and generated energies, n x 2."""
         graph = batch.graph
         logits = self.backbone(graph)
-        if len(generated) < graph.num_nodes:  # the outer nodes of a sample take the same latents again
+        if len(generated) < graph.num_nodes:  # the other nodes of a sample take the same latents again
             generated = generated.repeat(-(-graph.num_nodes // len(generated)), 1)
         both = torch.stack([energy(logits), energy(self.backbone.head(generated[: graph.num_nodes], graph))], dim=1)
         return logits[batch.index], self.detector.before(both, graph.edges)[batch.index]
@@ -223,8 +224,3 @@ class Gold(Method):
         names = ("real, e", "generated, e", "real, e'", "generated, e'")
         margins = dict(zip(("t_id", "t_ood"), self.margins, strict=True))
         return dict(zip(names, self.watched.cpu().unbind(1), strict=True)), margins
-
-
-def _whole(graph: Graph) -> int:
-    """How many first nodes have their neighbours, and so true latents."""
-    return graph.edges.inner or graph.num_nodes

@@ -47,7 +47,9 @@ class Grasp(Detector, kind="grasp"):
 
 def _identities(graph: Graph) -> Tensor:
     """A hash of each node's id and features. Whole numbers add up alike in any order, and on any device."""
-    weights = torch.randint(1, 64, (graph.num_features, 2), generator=torch.Generator().manual_seed(0)).float()
+    weights = torch.randint(
+        1, 64, (graph.num_features, 2), generator=torch.Generator().manual_seed(0), device="cpu"
+    ).float()
     sums = mapped_product(lambda values: (values.view(torch.int32) % 251).float(), graph.x, weights.to(graph.device))
     table = pd.DataFrame(sums.cpu().numpy()).assign(id=graph.node_ids)
     return torch.tensor(pd.util.hash_pandas_object(table, index=False).to_numpy().view("int64"), device=graph.device)

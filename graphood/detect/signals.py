@@ -64,20 +64,24 @@ class Signals(nn.Module):
     def forward(self, forward: Forward) -> Tensor:
         """N x `MEASUREMENTS`. Those that need a neighbour are NaN at an isolated node."""
         graph, logits, mean = forward.graph, forward.logits, forward.graph.edges.mean()
-        z, isolated = self.subspace(graph), graph.edges.isolated
-        context, log_degree = _context(graph, z), _degree(graph).log1p()
-        novelty, remoteness = torch.cat([self._compare(chunk) for chunk in context.split(CHUNK)]).unbind(1)
+        z, isolated, log_degree = self.subspace(graph), graph.edges.isolated, _degree(graph).log1p()
+        profile = self.sizes((self._sizes(graph, z) + self.least_size).log()).norm(dim=1)
+        mixing, novelty, remoteness, drift = self._of_context(graph, _context(graph, z))
         local = [
-            _disagreement(graph, z).masked_fill(isolated, torch.nan),
-            -_dot(context, mean @ context).masked_fill(isolated, torch.nan),
-            self.sizes((self._sizes(graph, z) + self.least_size).log()).norm(dim=1),
+            _disagreement(graph, _normalise_(z)).masked_fill(isolated, torch.nan),
+            mixing.masked_fill(isolated, torch.nan),
+            profile,
             log_degree - torch.where(isolated, self.usual_degree, (mean @ log_degree[:, None]).squeeze(1)),
             novelty,
         ]
         regional = torch.stack([remoteness, -logits.softmax(dim=1).amax(dim=1), energy(logits)], dim=1)
-        white = self.contexts(context)
-        drift = white @ F.normalize(white.mean(dim=0), dim=0)
         return torch.cat([torch.stack(local, dim=1), AROUND(regional, graph.edges), drift[:, None]], dim=1)
+
+    def _of_context(self, graph: Graph, context: Tensor) -> tuple[Tensor, ...]:
+        novelty, remoteness = torch.cat([self._compare(chunk) for chunk in context.split(CHUNK)]).unbind(1)
+        direction = self.contexts.matrix @ F.normalize(self.contexts(context.mean(dim=0)), dim=0)
+        drift = context @ direction - self.contexts.mean @ direction
+        return -(graph.edges.mean() @ context).mul_(context).sum(dim=1), novelty, remoteness, drift
 
     def _compare(self, contexts: Tensor) -> Tensor:
         """How far the nearest training node is, and how much nearer other nodes are than labelled ones."""
@@ -112,23 +116,24 @@ def _outside(graph: Graph, held_out: Sequence[Nodes]) -> Tensor:
     return mask
 
 
+def _normalise_(rows: Tensor) -> Tensor:
+    """In place, as much is here: on a large graph the arrays of N x rank decide the peak memory."""
+    return F.normalize(rows, out=rows)
+
+
 def _context(graph: Graph, z: Tensor) -> Tensor:
-    return F.normalize(graph.edges.symmetric() @ (graph.edges.symmetric() @ z))
+    return _normalise_(graph.edges.symmetric() @ (graph.edges.symmetric() @ z))
 
 
-def _disagreement(graph: Graph, z: Tensor) -> Tensor:
-    own, mean = F.normalize(z), graph.edges.mean()
+def _disagreement(graph: Graph, own: Tensor) -> Tensor:
+    mean = graph.edges.mean()
     near = mean @ own
     returning = mean @ (1 / _degree(graph).clamp(min=1))[:, None]  # the share of two-step walks that come back
-    return -_dot(own, F.normalize((mean @ near).add_(near).addcmul_(returning, own, value=-1)))
+    return -_normalise_((mean @ near).add_(near).addcmul_(returning, own, value=-1)).mul_(own).sum(dim=1)
 
 
 def _degree(graph: Graph) -> Tensor:
     return graph.edges.adjacency().pattern.crow.diff().float()
-
-
-def _dot(first: Tensor, second: Tensor) -> Tensor:
-    return torch.linalg.vecdot(first, second)
 
 
 def _mean_of_largest(cosines: Tensor, count: int) -> Tensor:

@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from typing import ClassVar, cast
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from graphood.graph import CHUNK, Edges, Features, Graph
@@ -41,23 +40,24 @@ class Block(nn.Module):
         """From features that the layer's linear map was already applied to."""
         messages = self.layer.propagate(z, edges)
         if self.norm.training or torch.is_grad_enabled() or messages is z:
-            return self.finish(messages, edges.inner)
+            return self.finish(messages, edges.typical)
         for rows in messages.split(CHUNK):  # scoring a large graph then holds one array a layer
             rows.copy_(self.finish(rows))
         return messages
 
-    def finish(self, messages: Tensor, inner: int | None = None) -> Tensor:
+    def finish(self, messages: Tensor, typical: int | None = None) -> Tensor:
         """Everything after `layer.propagate`."""
-        return self.dropout(self.activation(self.normalised(messages, inner)))
+        return self.dropout(self.activation(self.normalised(messages, typical)))
 
-    def normalised(self, messages: Tensor, inner: int | None = None) -> Tensor:
-        """What the activation reads. The outer nodes of a sample have no neighbours, and would skew the statistics."""
+    def normalised(self, messages: Tensor, typical: int | None = None) -> Tensor:
+        """What the activation reads. In a sample, only the `typical` first nodes give BatchNorm its statistics."""
         norm, bias = self.norm, self.layer.bias
-        if not (self.training and isinstance(norm, nn.BatchNorm1d) and inner and inner < len(messages)):
+        if not (typical and norm.training and isinstance(norm, nn.BatchNorm1d)):
             return norm(messages + bias)
-        inside, outside = messages.split([inner, len(messages) - inner])
-        variance, mean = torch.var_mean(inside.detach(), dim=0, correction=0)
-        return torch.cat([norm(inside + bias), F.batch_norm(outside, mean, variance, norm.weight, norm.bias)])
+        variance, mean = torch.var_mean(messages[:typical], dim=0, correction=0)
+        norm(messages[:typical].detach() + bias.detach())  # for its running statistics
+        scale = norm.weight * (variance + norm.eps).rsqrt()
+        return torch.addcmul(norm.bias - mean * scale, messages, scale)
 
 
 class Backbone(Part):
@@ -145,11 +145,14 @@ class Forward:
         if self.messages is None:
             return self.backbone.embed(self.graph)
         edges = self.graph.edges
-        return self.backbone.resume(self.backbone.first.finish(self.messages, edges.inner), edges)
+        return self.backbone.resume(self.backbone.first.finish(self.messages, edges.typical), edges)
 
     @cached_property
     def logits(self) -> Tensor:
-        return self.backbone.head(self.hidden, self.graph)
+        logits = self.backbone.head(self.hidden, self.graph)
+        if self.graph.is_large and not torch.is_grad_enabled():
+            del vars(self)["hidden"]  # most readers want only the logits, and the latents are far larger
+        return logits
 
 
 class Convolutional(Backbone):

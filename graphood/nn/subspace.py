@@ -46,21 +46,22 @@ class Subspace(nn.Module):
 
     def forward(self, graph: Graph) -> Tensor:
         weighted = self.weight[:, None] * self.directions
-        return graph.x @ weighted - self.mean @ weighted
+        return (graph.x @ weighted).sub_(self.mean @ weighted)
 
     def _gram_product(self, parts: Sequence[tuple[Graph, Tensor]]) -> Tensor:
         """B^T B V, for B the matrix to factorise, which is never formed."""
         total = torch.zeros_like(self.directions)
         for graph, mask in parts:
             smooth = graph.edges.symmetric()
-            back = mask * (smooth.T @ (smooth.T @ (smooth @ (smooth @ (mask * self(graph))))))
+            back = (smooth.T @ (smooth.T @ (smooth @ (smooth @ self(graph).mul_(mask))))).mul_(mask)
             total += self.weight[:, None] * (graph.x.T @ back - self.mean[:, None] * back.sum(0))
         return total
 
     def _smoothness(self, parts: Sequence[tuple[Graph, Tensor]]) -> Tensor:
         """Each direction's correlation between neighbours."""
-        latents = [(mask * self(graph), graph.edges.mean()) for graph, mask in parts]
-        shared, own = torch.stack([torch.stack([z * (mean @ z), z * z]).sum(dim=1) for z, mean in latents]).sum(dim=0)
+        latents = ((self(graph).mul_(mask), graph.edges.mean()) for graph, mask in parts)
+        sums = [torch.stack([(mean @ z).mul_(z).sum(dim=0), z.square().sum(dim=0)]) for z, mean in latents]
+        shared, own = torch.stack(sums).sum(dim=0)
         return shared / (own + 1e-30)
 
 

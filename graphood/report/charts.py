@@ -77,7 +77,7 @@ def _quality_against_time(grid: Grid) -> Iterator[Figure]:
     seconds = {line: fmean(fmean(grid.values(line, c, clock).values()) for c in columns) for line in means}
     chart, (panel,) = panels(1, width=7.5, height=4.6)
     points = {line: (max(seconds[line], 1e-3), fmean(values)) for line, values in means.items()}
-    panel.scatter(*zip(*points.values(), strict=True), s=22, zorder=3)
+    panel.plot(*zip(*points.values(), strict=True), "o", markersize=4.5, zorder=3)
     panel.set(xscale="log", xlabel=MEASURES[clock].title.lower(), ylabel=_label(figure))
     panel.set_title(literal(f"The mean of {', '.join(c.label for c in columns)}"[:110]), fontsize="small")
     panel.margins(x=0.22, y=0.08)
@@ -174,8 +174,8 @@ def _parallel_coordinates(
     colours = ScalarMappable(Normalize(min(merits), max(merits)), colormaps["viridis"])
     heights = {key: dict(zip(values, np.linspace(0, 1, len(values)), strict=True)) for key, values in ticks.items()}
     for settings, merit in sorted(trials, key=lambda trial: trial[1]):
-        path = [*(heights[key][str(settings[key])] for key in ticks), colours.norm(merit)]
-        panel.plot(path, color=colours.to_rgba(np.array(merit)), alpha=0.8)
+        path = np.append([heights[key][str(settings[key])] for key in ticks], colours.norm(np.array([merit])))
+        panel.plot(path, color=colours.to_rgba(np.array([merit]))[0], alpha=0.8)
     for x, places in enumerate(heights.values()):
         panel.axvline(x, color="0.4", linewidth=0.8)
         for value, y in places.items():

@@ -25,7 +25,8 @@ class Case(NamedTuple):
             *{names.get("adapter", "none")} - {"none"},
         ]
         method = " ".join(parts).removeprefix("erm ")
-        return cls(record.command, names["dataset"], names["shift"], "", names["backbone"], method)
+        shift = names["shift"] if record.config["shift"].get("fraction", 1) == 1 else "scattered"
+        return cls(record.command, names["dataset"], shift, "", names["backbone"], method)
 
 
 class Published(NamedTuple):

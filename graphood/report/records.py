@@ -90,7 +90,8 @@ class Record:
         return [reason for group in ("dataset", "backbone") if (reason := self.config[group].get("_substitute_"))]
 
     def value(self, figure: str, target: str = "", validation: bool = False) -> float | None:
-        measure, node = MEASURES[figure], self.metrics.get("validation", {}) if validation else self.metrics
+        measure = MEASURES[figure]
+        node: Any = self.metrics.get("validation", {}) if validation else self.metrics
         if measure.path[0] == "mean":
             rows = [row for name, row in node.get("targets", {}).items() if target in ("", name)]
             values = [value for row in rows if (value := row.get(measure.path[1])) is not None]

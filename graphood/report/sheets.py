@@ -44,8 +44,10 @@ def _sheet(grid: Grid, figure: str, columns: list[Column], title: str, overall: 
     lines, digits, ranks = grid.lines, MEASURES[figure].digits, average_ranks(grid, figure) if overall else {}
     blocks, tested = any(block for block, _ in lines), overall and grid.baseline_of(lines[0]) and len(lines) > 1
     header = [*[""] * blocks, "", *(column.label for column in columns), "Seeds", *["Rank"] * bool(ranks)]
-    rows, sources, reasons = [], {}, {}
+    rows, sources, reasons = [], dict[str, None](), dict[str, None]()
     for line in lines:
+        if all(slot.problem == "not run" for column in columns for slot in grid.members(line, column)):
+            continue
         counts = {len(values) for column in columns if (values := grid.values(line, column, figure))}
         row = [*[line[0]] * blocks, line[1]]
         for column in columns:
@@ -102,7 +104,9 @@ def problems(grid: Grid) -> list[str]:
         f"{name(line)}, {column}, {text}" for (line, column), slot in grid.slots.items() for text in slot.failures
     ]
     skipped = dict.fromkeys(slot.skipped for slot in grid.slots.values() if slot.skipped)
-    return [*(f"Failed: {text}" for text in failed), *(f"Some jobs are left out: {why}." for why in skipped)]
+    return [f"Failed: {text}" for text in failed] + [f"Some jobs are left out: {'; '.join(map(str, skipped))}."] * bool(
+        skipped
+    )
 
 
 def name(line: Line) -> str:

@@ -78,8 +78,8 @@ def lay_out(records: list[Record], command: str, baseline: str | None) -> tuple[
 def _hashes(records: list[Record]) -> dict[Record, str | None]:
     """Of the data, unless it is drawn from the seed. A failed run has none, and goes with the others of its config."""
     known = {r: r.metrics["data_hash"][:8] for r in records if r.metrics.get("data_seed", 0) is None}
-    by_config = {json.dumps(record.config["dataset"]): value for record, value in known.items()}
-    return {r: known.get(r, by_config.get(json.dumps(r.config["dataset"])) if r.failure else None) for r in records}
+    by_task = {json.dumps(_settings(record, task=True)): value for record, value in known.items()}
+    return {r: known.get(r, by_task.get(json.dumps(_settings(r, task=True))) if r.failure else None) for r in records}
 
 
 def _slot(records: list[Record], notes: list[str]) -> Slot:

@@ -54,25 +54,22 @@ class Adaptation(Job):
         candidates = self._candidates()
         adapters = [self.adapter(**settings) for settings in candidates]
         with start(self) as run:
-            prepared, development = run.prepared, run.prepared.scenario.development
-            names = list(_targets(prepared.scenario))
-            if self.search.trials and not development.validation:
-                raise GraphoodError(f"search.trials={self.search.trials} needs validation nodes; leave out checkpoint=")
-            for adapter in adapters:
-                adapter.check(prepared.start.backbone)
-                for nodes in development.train:
-                    check_memory(adapter, prepared.start.backbone, nodes.graph, self.trainer)
-            fitted = fit(self, _toward(prepared, names[0]), self.output_dir / PROGRESS)
+            names, metric = list(_targets(run.prepared.scenario)), run.prepared.scenario.development.metric
+            self._check(adapters, run.prepared)
+            fitted = fit(self, _toward(run.prepared, names[0]), self.output_dir / PROGRESS)
             model = fitted.model
             model.save(self.output_dir / "model.ckpt")
 
-            chosen = self._search(candidates, model, development) if self.search.trials else {}
+            chosen = self._search(candidates, model, run.prepared.scenario.development) if self.search.trials else {}
+            validation = self._validate(chosen, model, run.prepared.scenario.development)
+            if not run.prepared.needs_target:  # the validation graphs make room for the targets
+                run.prepared = run.prepared.developing(validation=(), calibration=(), exposure=())
             worker = self if self.trainer.processes == 1 else replace(self, logger=Tracker())
-            results = self.trainer.map(partial(worker._on_target, prepared, model, chosen), names)
-            metrics = summarised(dict(zip(names, (one.row for one in results), strict=True)), development.metric)
+            results = self.trainer.map(partial(worker._on_target, run.prepared, model, chosen), names)
+            metrics = summarised(dict(zip(names, (one.row for one in results), strict=True)), metric)
             metrics["seconds"] = {key: sum(one.seconds[key] for one in results) for key in ("fit", "adapt")}
             metrics["seconds"]["fit"] += fitted.seconds
-            metrics["validation"] = self._validate(chosen, model, development)
+            metrics["validation"] = validation
             metrics["notes"] = fitted.notes + [note for one in results for note in one.notes]
             if self.search.trials:
                 metrics["search"] = {"trials": len(candidates), "chosen": chosen}
@@ -85,6 +82,15 @@ class Adaptation(Job):
             sections = [section for one in results for section in one.sections]
             figures = {} if self.plots == "none" else _figures(metrics, results)
             return run.publish(run.title("adapter"), sections, metrics, tables, figures)
+
+    def _check(self, adapters: list[Adapter], prepared: Prepared) -> None:
+        development, backbone = prepared.scenario.development, prepared.start.backbone
+        if self.search.trials and not development.validation:
+            raise GraphoodError(f"search.trials={self.search.trials} needs validation nodes; leave out checkpoint=")
+        for adapter in adapters:
+            adapter.check(backbone)
+            for nodes in development.train:
+                check_memory(adapter, backbone, nodes.graph, self.trainer)
 
     def _on_target(self, prepared: Prepared, model: Model, chosen: Settings, hardware: Hardware, name: str) -> Result:
         seconds, notes, number = {"fit": 0.0}, [], list(_targets(prepared.scenario)).index(name)

@@ -62,8 +62,8 @@ class Adapting:
         """The logits, and how far the latents lie from the source's."""
         forward, source = Forward(self.model.backbone, graph), self.model.summary.moments
         with frozen(forward.backbone):
+            distance = torch.tensor(torch.nan) if source is None else cmd(central_moments(forward.hidden).cpu(), source)
             logits = require_finite(forward.logits, f"the logits on {graph.name}").cpu()
-        distance = torch.tensor(torch.nan) if source is None else cmd(central_moments(forward.hidden).cpu(), source)
         return logits, {"cmd": distance.item()} if distance.isfinite() else {}
 
     def target(self, group: Sequence[Nodes], metric: str) -> tuple[Row, list[Outcome]]:

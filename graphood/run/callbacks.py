@@ -36,7 +36,7 @@ class Watch(Callback):
         )
 
     def on_train_batch_end(self, trainer: Trainer, module: Any, outputs: Any, *_: Any) -> None:
-        row = {"round": trainer.current_epoch + 1}
+        row: dict[str, Any] = {"round": trainer.current_epoch + 1}
         for name, value in outputs.items():
             values = require_finite(torch.as_tensor(value).cpu(), f"the values of {name} in round {row['round']}")
             row[name] = values if torch.is_tensor(value) else value

@@ -83,7 +83,7 @@ class Hardware:
                 enable_progress_bar=False,
                 enable_model_summary=False,
             ).fit(module, datamodule=EveryRound(item), ckpt_path=resume if resume and resume.exists() else None)
-        module.trainer = None  # type: ignore[assignment]  # it holds the optimisers and the graphs
+        module.trainer = None  # it holds the optimisers and the graphs
         for row in module.rounds_logged if shared else ():
             tracker.log_metrics(row)
 

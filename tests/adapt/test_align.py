@@ -65,7 +65,7 @@ def test_smoothing_equals_its_dense_formula():
         q = 0.3 * p + 0.7 * edges.symmetric().to_dense() @ q
     q = q / q.sum(dim=1, keepdim=True)
     expected = ((q - q.mean(0)) / q.std(0) * p.std(0) + p.mean(0)).clamp(min=0)
-    assert_close(smooth(logits, edges, 0.7).exp(), expected)
+    assert_close(list(smooth(logits, edges, [0.5, 0.7]))[1].exp(), expected)
 
 
 def test_agreement_is_one_within_classes_and_zero_by_chance():

@@ -15,8 +15,10 @@ from tests.helpers import SMALL, choices, random_graph
 def module_for(job, graph, *overrides):
     adapting = job(*overrides, entry="adapt")
     torch.manual_seed(0)
-    module = GoatModule(adapting.adapter(), adapting.backbone(graph.num_features, 3), graph.num_nodes)
-    torch.nn.init.normal_(module.lrog.outer, std=0.3)
+    module = GoatModule(adapting.adapter(), adapting.backbone(graph.num_features, 3), graph.num_nodes, 3)
+    for weight in module.prompt.parameters():
+        if not weight.any():
+            torch.nn.init.normal_(weight, std=0.3)
     return module
 
 
@@ -28,25 +30,25 @@ def losses_of(module, graph, views):
 @pytest.mark.parametrize("count", [1, 3])
 def test_the_factored_form_equals_the_direct_one(job, backbone, count):
     graph, results = random_graph(), []
-    module = module_for(job, graph, f"backbone={backbone}", "adapter.drop_edges=0.3")
-    views = [module.draw_view(graph.edges) for _ in range(count)]
+    module = module_for(job, graph, f"backbone={backbone}")
+    views = [graph.edges.thinned(0.3) for _ in range(count)]
     for factored in (True, False):
         module.settings = replace(module.settings, factored=factored)
         losses = losses_of(module, graph, views)
-        gradients = torch.autograd.grad(sum(losses.values()), list(module.lrog.parameters()))
-        results.append((losses, gradients, module.result(graph).logits))
+        gradients = torch.autograd.grad(sum(losses.values()), list(module.prompt.parameters()))
+        results.append((losses, gradients, module.result(graph, graph).logits))
     assert_close(*results)
 
 
 def test_the_losses_equal_their_formulas(job):
     graph = random_graph()
-    module = module_for(job, graph, "adapter.drop_edges=0.3")
-    x, (a1, a2) = graph.x, [module.draw_view(graph.edges) for _ in range(2)]
+    module = module_for(job, graph)
+    x, (a1, a2) = graph.x, [graph.edges.thinned(0.3) for _ in range(2)]
 
     def f(edges, x):
         return module.backbone.embed(Graph(x, edges))
 
-    e1, e2 = (offset.to_dense() for offset in module.lrog(x, [f(a1, x), f(a2, x)]))
+    e1, e2 = (offset.to_dense() for offset in module.prompt(x, [f(a1, x), f(a2, x)]))
     expected = {
         "symmetry": ((f(a1, x + e1) - f(a2, x)) ** 2 + (f(a2, x + e2) - f(a1, x)) ** 2).mean() / 2,
         "consistency": sum(((f(a, x + e) - f(a, x) - f(a, e)) ** 2).mean() for a, e in ((a1, e1), (a2, e2))) / 2,
@@ -70,8 +72,8 @@ def test_the_fast_path_makes_no_large_dense_array(job):
     for factored in (True, False):
         module = module_for(job, graph, f"adapter.factored={factored}")
         with Largest() as largest:
-            sum(losses_of(module, graph, [module.draw_view(graph.edges)] * 2).values()).backward()
-            module.result(graph)
+            sum(losses_of(module, graph, [graph.edges.thinned(0.3)] * 2).values()).backward()
+            module.result(graph, graph)
         assert (largest.size < 100_000) == factored
 
 
@@ -89,7 +91,7 @@ def test_steps_lower_the_loss(job):
     tracker.log_metrics = lambda metrics, step=None: rounds.append(metrics["adapt/regulariser"])
     backbone = adapting.backbone(6, 3)
     torch.nn.init.ones_(backbone.first.norm.bias)
-    module = GoatModule(adapting.adapter(), backbone, 30)
+    module = GoatModule(adapting.adapter(), backbone, 30, 3)
     adapting.trainer.fit(module, graph, tracker)
     assert module.steps_taken == 35
     assert rounds[-1] < 0.9 * rounds[0]
@@ -97,9 +99,42 @@ def test_steps_lower_the_loss(job):
 
 def test_the_centring_regulariser_equals_its_formula_and_needs_batch_norm(job, refused):
     graph = random_graph()
-    module = module_for(job, graph, "adapter.drop_edges=0.3", "adapter.regulariser=centring")
-    first, x, views = module.backbone.first, graph.x, [module.draw_view(graph.edges) for _ in range(2)]
-    offsets = module.lrog(x, [first(x, view) for view in views])
+    module = module_for(job, graph, "adapter.regulariser=centring")
+    first, x, views = module.backbone.first, graph.x, [graph.edges.thinned(0.3) for _ in range(2)]
+    offsets = module.prompt(x, [first(x, view) for view in views])
     outputs = [first.norm(first.layer(x + e.to_dense(), a)) for a, e in zip(views, offsets, strict=True)]
     assert_close(losses_of(module, graph, views)["regulariser"], sum(outputs).mean(dim=0).abs().mean())
     assert "BatchNorm" in refused(*SMALL, "adapter.regulariser=centring", "backbone=gpr", command="adapt")
+
+
+@pytest.mark.parametrize(
+    "prompt", ["universal", "dictionary", "subgraph", "nodewise", "scale_weights", "scale_latents"]
+)
+def test_each_prompt_equals_its_formula(job, prompt):
+    graph = random_graph()
+    module = module_for(job, graph, f"adapter.prompt={prompt}")
+    x, weight, learned = graph.x, module.backbone.first.layer.weight, module.prompt.learned
+    chooser, smooth = getattr(module.prompt, "chooser", None), graph.edges.symmetric().to_dense()
+    projected = {
+        "universal": lambda: (x + learned) @ weight,
+        "nodewise": lambda: (x + learned) @ weight,
+        "dictionary": lambda: (x + (x @ chooser).softmax(1) @ learned) @ weight,
+        "subgraph": lambda: (x + (smooth @ (x + learned.sum(0)) @ chooser).softmax(1) @ learned) @ weight,
+        "scale_weights": lambda: x @ (weight * (1 + learned)),
+        "scale_latents": lambda: (x @ weight) * (1 + learned),
+    }[prompt]()
+    assert_close(module.result(graph, graph).logits, module.backbone.predict_projected(projected, graph, graph.edges))
+
+
+def test_a_large_graph_is_adapted_through_a_sample(job, monkeypatch):
+    monkeypatch.setattr("graphood.graph.LARGE", 100)
+    options = ["shift=covariate", "shift.kinds=[offset]", "experiment=goat_centring", "adapter.lr=0.01"]
+    whole, sampled = (
+        job(*SMALL, *options, "method.epochs=30", "plots=none", f"adapter.sample_nodes={nodes}", entry="adapt").run()[
+            "mean"
+        ]
+        for nodes in (600, 200)
+    )
+    assert whole["before"] == sampled["before"]
+    assert sampled["after"] != whole["after"]
+    assert sampled["gain"] > 0.7 * whole["gain"] > 0

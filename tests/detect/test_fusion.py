@@ -11,6 +11,7 @@ from graphood.data.shifts.covariate import FAULTS
 from graphood.detect.mixture import normal_scores, outlying, proportions
 from graphood.graph import Edges, Graph
 from graphood.metrics import auroc
+from graphood.nn.backbones import Forward
 from graphood.nn.subspace import Subspace
 from graphood.run.fitting import fit, prepare
 from tests.helpers import random_graph
@@ -62,12 +63,14 @@ def test_the_mixture_finds_the_signal_and_the_share_and_is_not_fooled_by_spread(
 def test_scattered_faults_are_found_named_and_raise_no_general_alarm(fitted, kind, reason, count):
     model, nodes = fitted
     changed, others = nodes.index[:count], nodes.index[count:]
-    scores = model.score(FAULTS[kind](nodes.graph, changed, np.random.default_rng(0)))
+    scores = model.score(graph := FAULTS[kind](nodes.graph, changed, np.random.default_rng(0)))
     assert auroc(scores.score[others], scores.score[changed]) > 0.88
     assert scores.flagged[others].float().mean() < 0.08
     assert not scores.shifted
-    assert reason in scores.reasons[scores.shares[changed].sum(dim=0).argmax()]
-    assert_close(scores.shares.sum(dim=1), torch.ones(3000))
+    with torch.no_grad():
+        _, reasons, shares, _ = model.detector.assess(Forward(model.backbone, graph))
+    assert reason in reasons[shares[changed].sum(dim=0).argmax()]
+    assert_close(shares.sum(dim=1), torch.ones(3000))
 
 
 @pytest.mark.parametrize("kind", ["swap", "offset", "rewire"])

@@ -79,7 +79,7 @@ def test_the_stop_goes_back_to_the_last_round_that_kept_accuracy(job):
 
     stopped, short = run(9, [0.9, 0.9, 0.87, 0.8]), run(2, [0.9, 0.9, 0.87])
     assert "stopped after round 2" in stopped.notes[0]
-    assert_close(stopped.method.state_dict(), short.method.state_dict(), atol=0, rtol=0)
+    assert_close(stopped.method.snapshot(), short.method.snapshot(), atol=0, rtol=0)
 
 
 @pytest.mark.parametrize("generator", choices("generator"))

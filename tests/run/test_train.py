@@ -73,7 +73,7 @@ def test_class_names_stay_text_in_a_spreadsheet(job, tmp_path):
     training = job(*QUICK)
     training.run()
     model, graph = Model.load(training.output_dir / "model.ckpt"), prepare(training).scenario.test.held_out[0].graph
-    model.class_names = ["=1+1", "@x", "007", "-5", "a,b"]
-    write_tables(tmp_path / "scores.csv", [score_table(model, model.score(graph))])
+    model.class_names = ["=1+1", "@x", "007", "-5", 'a,"b\n']
+    write_tables(tmp_path / "scores.csv", [score_table(model, graph, model.score(graph))])
     written = pd.read_csv(tmp_path / "scores.csv", dtype=str, keep_default_na=False)
-    assert set(written["prediction"]) == {"'=1+1", "'@x", "007", "-5", "a,b"}
+    assert set(written["prediction"]) == {"'=1+1", "'@x", "007", "-5", 'a,"b\n'}

@@ -1,0 +1,142 @@
+"""What every method and adapter must do. Call these from your own tests, with the options of a command line.
+
+Each trains a few times on a small synthetic graph, and raises `AssertionError` at the first broken promise.
+"""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from graphood.config.compose import compose_job
+from graphood.data.dataset import Dataset, Source
+from graphood.graph import Edges, Graph, as_dense
+from graphood.run.adaptation import Adapting
+from graphood.run.fitting import prepare
+from graphood.run.model import Model
+
+NODES, CLASSES = 600, 5
+SMALL = ["dataset=synthetic", f"dataset.num_nodes={NODES}", "dataset.num_features=16", f"dataset.num_classes={CLASSES}"]
+TARGETS = ["shift=covariate", "shift.kinds=[none,offset]"]
+Folder = str | PathLike[str] | None
+
+
+def check_method(
+    *overrides: str, config_dir: Folder = None, least_auroc: float = 0.7, least_accuracy: float = 0.7
+) -> None:
+    """It finds unseen classes, reads no test or calibration label, repeats itself, and survives its file."""
+    with _jobs([*overrides], config_dir) as job:
+        if prepare(job("adapt", "shift=label", "adapter=none")).needs_target:
+            honest = _check_blind(lambda: job("adapt", *TARGETS, "adapter=none"), "predictions.csv")
+        else:
+            honest = _check_blind(lambda: job("train", "shift=feature"), "scores.csv")
+            metrics = job("train", "shift=label").run()
+            _require(
+                metrics["mean"]["auroc"] > least_auroc, f"its AUROC on unseen classes is {metrics['mean']['auroc']:.2f}"
+            )
+            _require(metrics["id_score"] > least_accuracy, f"its accuracy is {metrics['id_score']:.2f}")
+            again = job("train", "shift=feature", f"checkpoint={honest.output_dir / 'model.ckpt'}")
+            again.run()
+            _require(_same_file(honest, again, "scores.csv"), "the saved model scores differently")
+        model, graph = Model.load(honest.output_dir / "model.ckpt"), prepare(honest).scenario.development.train[0].graph
+        with _unchanged(model.backbone, model.detector, graph=graph):
+            first = model.score(graph).score
+            for small in _small_graphs(graph):
+                _require(model.score(small).score.shape == (small.num_nodes,), "it must give one score a node")
+            _require(torch.equal(model.score(graph).score, first), "a second scoring differs from the first")
+
+
+def check_adapter(*overrides: str, config_dir: Folder = None, most_loss: float = 0.1) -> None:
+    """It reads no test label, repeats itself in any order, changes no argument, takes any graph, and does little harm."""
+    with _jobs([*TARGETS, *overrides], config_dir) as job:
+        honest = _check_blind(lambda: job("adapt"), "predictions.csv")
+        model, targets = Model.load(honest.output_dir / "model.ckpt"), prepare(honest).scenario.test.targets
+        adapt = Adapting(model, honest.adapter(), honest.trainer, honest.logger, honest.seed)
+        unshifted, graph = targets["none"].outliers, targets["offset"].outliers[0].graph
+        with _unchanged(model.backbone, graph=graph):
+            first = adapt(graph).after.logits
+            gain = adapt.target(unshifted, "accuracy")[0]["gain"]
+            _require(gain > -most_loss, f"it loses {-gain:.2f} of the accuracy on an unshifted graph")
+            for small in _small_graphs(graph):
+                outcome = adapt(small)
+                _require(outcome.failure is None, f"on {small.num_nodes} nodes {outcome.failure}")
+                _require(
+                    outcome.after.logits.shape == (small.num_nodes, CLASSES), "it must give a row of logits a node"
+                )
+            _require(torch.equal(adapt(graph).after.logits, first), "its result depends on the targets before")
+
+
+@dataclass
+class _Scrambled:
+    source: Source
+    nodes: Tensor
+
+    def load(self, data_dir: Path, rng: np.random.Generator) -> Dataset:
+        dataset = self.source.load(data_dir, rng)
+        nodes = dataset.only_source
+        return replace(
+            dataset, sources=(replace(nodes, y=nodes.y.index_put((self.nodes,), nodes.y[self.nodes].roll(1))),)
+        )
+
+
+def _check_blind(job: Callable[[], Any], result: str) -> Any:
+    """Returns the job that had the true labels."""
+    honest, scrambled = job(), job()
+    scenario = prepare(honest).scenario
+    hidden = torch.cat([nodes.index for nodes in (*scenario.test.held_out, *scenario.development.calibration)])
+    scrambled.dataset = _Scrambled(scrambled.dataset, hidden)
+    true, false = (one.run()["quality"]["all"]["accuracy"] for one in (honest, scrambled))
+    _require(false < true, "it predicts scrambled labels as well as the true ones")
+    _require(_same_file(honest, scrambled, result), "a second run, with test and calibration labels scrambled, differs")
+    return honest
+
+
+@contextmanager
+def _jobs(overrides: list[str], config_dir: Folder) -> Iterator[Callable[..., Any]]:
+    with TemporaryDirectory() as parent, redirect_stdout(io.StringIO()), torch.random.fork_rng():
+
+        def job(entry: str, *more: str) -> Any:
+            folder = Path(mkdtemp(dir=parent))
+            arguments = [*SMALL, "logger=none", "plots=none", *overrides, *more]
+            return compose_job(entry, arguments, folder, Path(config_dir) if config_dir else None)
+
+        yield job
+
+
+@contextmanager
+def _unchanged(*modules: torch.nn.Module, graph: Graph) -> Iterator[None]:
+    def state() -> list[Tensor]:
+        flags = [part.training for module in modules for part in module.modules()]
+        flags += [weight.requires_grad for module in modules for weight in module.parameters()]
+        tensors = [tensor for module in modules for tensor in module.state_dict().values()]
+        return [as_dense(graph.x), graph.edges.index, torch.tensor(flags), *tensors]
+
+    before = deepcopy(state())
+    yield
+    _require(all(map(torch.equal, before, state())), "it changes the model or the graph that it is given")
+
+
+def _small_graphs(graph: Graph) -> Iterator[Graph]:
+    """One node; a few with no edges; and a few with weighted, directed and repeated edges, and a loop."""
+    x, index = as_dense(graph.x), torch.tensor([[0, 1, 1, 2, 3, 5], [1, 2, 2, 0, 3, 4]])
+    yield Graph(x[:1], Edges(index[:, :0], 1))
+    yield Graph(x[:9], Edges(index[:, :0], 9))
+    yield Graph(x[:9], Edges(index, 9, torch.linspace(0.5, 2, 6)))
+
+
+def _same_file(first: Any, second: Any, name: str) -> bool:
+    return bool((first.output_dir / name).read_bytes() == (second.output_dir / name).read_bytes())
+
+
+def _require(kept: bool, otherwise: str) -> None:
+    if not kept:
+        raise AssertionError(otherwise)

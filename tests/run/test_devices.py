@@ -1,0 +1,84 @@
+import json
+from pathlib import Path
+
+import pytest
+import torch
+from torch.testing import assert_close
+
+from graphood.cli import execute
+from graphood.data.sampling import Batches
+from graphood.detect.gold import Gold
+from graphood.run.fitting import fit, prepare
+from tests.helpers import QUICK_GOLD, ROOT, SMALL, choices
+
+
+class Spied(Gold):
+    """Writes down what each process ends with."""
+
+    def on_train_end(self):
+        super().on_train_end()
+        torch.save(self.snapshot(), f"rank{self.global_rank}.pt")
+
+
+def metrics(folder):
+    return json.loads(Path(folder, "metrics.json").read_text())
+
+
+def test_two_processes_hold_equal_weights_and_make_one_run(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    options = [*SMALL, *QUICK_GOLD, "shift=label", "plots=none", "sampling.mode=neighbours"]
+    assert execute("train", [*options, "logger=none", "output_dir=one"]) == 0
+    assert execute("train", [*options, "trainer=ddp", f"method._target_={__name__}.Spied", "output_dir=two"]) == 0
+    assert_close(torch.load("rank0.pt"), torch.load("rank1.pt"), atol=0, rtol=0)
+    assert metrics("two")["mean"]["auroc"] == pytest.approx(metrics("one")["mean"]["auroc"], abs=0.03)
+    assert metrics("two")["id_score"] == pytest.approx(metrics("one")["id_score"], abs=0.03)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["one", "rank0.pt", "rank1.pt", "two"]
+    assert len(list(tmp_path.glob("two/wandb/offline-run-*"))) == 1
+
+
+def test_two_processes_share_out_the_targets(tmp_path):
+    options = [*SMALL, "shift.targets=3", "adapter.steps=3", "adapter.lr=0.01", "logger=none", "plots=none"]
+    assert execute("adapt", [*options, "method.epochs=15", "output_dir=one"]) == 0
+    assert execute("adapt", [*options, "checkpoint=one/model.ckpt", "trainer=ddp", "output_dir=two"]) == 0
+    assert (tmp_path / "two/predictions.csv").read_bytes() == (tmp_path / "one/predictions.csv").read_bytes()
+
+
+@pytest.mark.parametrize("method", [name for name in choices("method") if name not in ("dann", "srgnn", "udagcn")])
+def test_training_and_scoring_make_nothing_on_the_default_device(job, monkeypatch, method):
+    """With `meta` as the default, a tensor that does not follow the data fails as it would beside a GPU's."""
+    run = job(*SMALL, f"method={method}", *(QUICK_GOLD if method == "gold" else ["method.epochs=2"]))
+    prepared = prepare(run)
+    step = prepared.start.training_step
+
+    def elsewhere(batches: Batches):
+        with torch.device("meta"):
+            return step(batches)
+
+    monkeypatch.setattr(prepared.start, "training_step", elsewhere)
+    monkeypatch.setattr("graphood.detect.degem.auroc", lambda *_: 0.5)  # torchmetrics does that on the CPU
+    model, graph = fit(run, prepared).model, prepared.scenario.test.targets["structure"].outliers[0].graph
+    with torch.device("meta"):
+        scores = model.score(graph).score
+    assert torch.equal(scores, model.score(graph).score)
+
+
+def test_mixed_precision_changes_little(job):
+    full, mixed = (job(*SMALL, *QUICK_GOLD, "plots=none", f"trainer.mixed_precision={on}") for on in (False, True))
+    assert mixed.run()["mean"]["auroc"] == pytest.approx(full.run()["mean"]["auroc"], abs=0.01)
+    assert (full.output_dir / "scores.csv").read_bytes() != (mixed.output_dir / "scores.csv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("command", "arguments", "free", "remedy"),
+    [
+        ("train", ["dataset=synthetic", "dataset.num_nodes=1000000000000"], None, "lower dataset.num_nodes"),
+        ("train", [*SMALL, "backbone=gat"], 1e6, "sampling.mode=neighbours"),
+        ("train", [*SMALL, "backbone.hidden=1000", "sampling.mode=neighbours"], 1e6, "lower backbone.hidden"),
+        ("adapt", [*SMALL, "adapter=gtrans"], 1e6, "adapter=align"),
+        ("train", [*SMALL, "trainer=ddp", "sampling.mode=whole"], None, "the same work"),
+    ],
+)
+def test_a_job_that_cannot_fit_says_what_would_help(refused, monkeypatch, command, arguments, free, remedy):
+    if free:
+        monkeypatch.setattr("graphood.memory.free_bytes", lambda device: free)
+    assert remedy in refused(*arguments, command=command)
