@@ -26,4 +26,4 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install
-	$(BIN)/python -m benchmarks.speed $(if $(YARDSTICK),--yardstick $(YARDSTICK))
+	$(BIN)/python -m benchmarks.speed $(if $(YARDSTICK),--yardstick $(YARDSTICK)) $(if $(ONLY),--only $(ONLY))

@@ -1,6 +1,6 @@
-"""Time and peak memory of whole commands, against what the peers cost on the same machine.
+"""Time and peak memory, each beside a reference that is timed in the same run.
 
-`--yardstick` names a script that prints the peers' seconds as JSON. Without it there are no ratios.
+`--yardstick` names a script that prints the released codes' seconds as JSON. Without it those ratios are left out.
 """
 
 import argparse
@@ -9,42 +9,45 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import tables
-from benchmarks.timing import REPEATS, report, runs
+from benchmarks import overhead, parts, scale, steps, tables
+from benchmarks.timing import report, runs
+from graphood.errors import quiet_libraries
 
 
-def papers(peers: dict[str, float]) -> None:
-    for dataset, peer in (("cora", peers.get("gold_cora")), ("coauthor_cs", None)):
-        gold = runs("train", f"dataset={dataset}")
-        report(f"GOLD on {dataset}, fit", gold["seconds.fit"], "released GOLD", peer, gold)
-        report(f"GOLD on {dataset}, whole command", gold["command"], "released GOLD", peer, gold)
-    for dataset, target, peer in (("twitch", "FR", peers.get("gtrans_twitch_fr")), ("fb100", "Brown11", None)):
-        task, key = (f"dataset={dataset}", f"dataset.targets=[{target}]"), f"targets.{target}.seconds"
-        goat, align = runs("adapt", *task), runs("adapt", *task, "adapter=align")
-        report(f"GOAT on {dataset} {target}", goat[key], "released GTrans", peer, goat)
-        report(f"align on {dataset} {target}", align[key], "GOAT", goat[key], align)
-    goat, align = (runs("adapt", "dataset=cora", f"adapter={name}") for name in ("goat", "align"))
-    report("align on cora, 8 targets", align["seconds.adapt"], "GOAT", goat["seconds.adapt"], align)
-
-
-def fusion() -> None:
-    for dataset in ("cora", "photo", "coauthor_cs"):
-        plain, fused = (runs("train", f"dataset={dataset}", f"method={name}") for name in ("erm", "fusion"))
-        report(f"fusion on {dataset}, fit", fused["seconds.fit"], "plain training", plain["seconds.fit"], fused)
+def papers(yardstick: Path | None) -> None:
+    peers = json.loads(subprocess.check_output([sys.executable, yardstick])) if yardstick else {}
+    gold = runs("train", "dataset=cora")
+    report("GOLD on cora, fit", gold["seconds.fit"], "released GOLD", peers.get("gold_cora"), gold)
+    report("GOLD on cora, whole command", gold["command"], "released GOLD", peers.get("gold_cora"), gold)
+    for dataset in ("cora", "photo"):
+        plain, fused = (runs("train", f"dataset={dataset}", f"method={name}") for name in ("gnnsafe", "fusion"))
+        report(f"GNNSafe on {dataset}, fit", plain["seconds.fit"], "released", peers.get(f"gnnsafe_{dataset}"), plain)
+        report(f"fusion on {dataset}, fit", fused["seconds.fit"], "GNNSafe", plain["seconds.fit"], fused)
+    task, key = ("dataset=twitch", "dataset.targets=[FR]"), "targets.FR.seconds"
+    adapters = {"GTrans": "experiment=gtrans_paper", "GOAT": "adapter=goat", "align": "adapter=align"}
+    for name, adapter in adapters.items():
+        run = runs("adapt", *task, adapter)
+        report(f"{name} on Twitch FR", run[key], "released GTrans", peers.get("gtrans_twitch_fr"), run)
 
 
 def main() -> None:
+    sections = {
+        "papers": lambda: papers(options.yardstick),
+        "steps": steps.main,
+        "overhead": overhead.main,
+        "parts": parts.main,
+        "tables": tables.main,
+        "scale": scale.main,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--yardstick", type=Path)
-    parser.add_argument("--only", choices=["papers", "fusion", "tables"])
+    parser.add_argument("--only", nargs="+", choices=sections, default=list(sections))
     options = parser.parse_args()
-    print(f"Medians of {REPEATS} runs. The ratio is the reference's time over ours.")
-    if options.only in (None, "papers"):
-        papers(json.loads(subprocess.check_output([sys.executable, options.yardstick])) if options.yardstick else {})
-    if options.only in (None, "fusion"):
-        fusion()
-    if options.only in (None, "tables"):
-        tables.main()
+    quiet_libraries()
+    print("A ratio is the reference's time over ours.")
+    for name in options.only:
+        print(f"\n{name}")
+        sections[name]()
 
 
 if __name__ == "__main__":

@@ -17,13 +17,12 @@ import pandas as pd
 from tqdm import tqdm
 
 from benchmarks.grids import GRIDS
-from benchmarks.trained import trained
 from graphood.config.compose import compose_job
 from graphood.data.dataset import Dataset, Source
 from graphood.graph import as_dense
 from graphood.run.adaptation import Adapting
 from graphood.run.evaluation import Evaluation
-from graphood.run.fitting import prepare
+from graphood.run.fitting import fit, prepare
 
 FIGURES = {
     "train": ["auroc", "fpr95", "false_alarms"],
@@ -43,16 +42,18 @@ class Centred:
 
 def measure(entry: str, overrides: str, models: Path) -> Iterator[dict[str, Any]]:
     """A row for each target. A data set's several graphs make one case, and so do a population's draws."""
-    job = compose_job(entry, ["logger=none", *overrides.removeprefix("centred").split()], models)
+    job = compose_job(
+        entry, ["logger=none", f"weights_dir={models}", *overrides.removeprefix("centred").split()], models
+    )
     if overrides.startswith("centred"):
         job.dataset = Centred(job.dataset)
     prepared = prepare(job)
-    model, test, metric = trained(job, prepared, models), prepared.scenario.test, prepared.scenario.development.metric
+    model, test, metric = fit(job, prepared).model, prepared.scenario.test, prepared.scenario.development.metric
     if entry == "train":
         rows = Evaluation(model, metric).figures(test)["targets"]
     else:
         adapting = Adapting(model, job.adapter(), job.trainer, job.logger, job.seed)
-        rows = adapting.measure({name: target.outliers for name, target in test.targets.items()}, metric)[0]["targets"]
+        rows = {name: adapting.target(target.outliers, metric)[0] for name, target in test.targets.items()}
     shift = job.description.settings["shift"]
     for name, row in rows.items():
         case = name.split()[0] if "kinds" in shift else shift["name"]

@@ -6,7 +6,7 @@ _target_: graphood.detect.degem.Degem
 epochs: 100
 lr: 0.001
 weight_decay: 0.0005
-select_by: metric # plus the AUROC of the validation nodes against shuffled features
+select_by: metric # here, the AUROC of the validation nodes against shuffled features
 class_weight: 0.1
 langevin_steps: 20
 noise: 0.005

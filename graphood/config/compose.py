@@ -1,5 +1,6 @@
 """Composing a config outside Hydra's `main`, and putting Hydra's errors in one line."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -31,11 +32,12 @@ def composed(entry: str, overrides: Sequence[str], config_dir: Path | None = Non
     GlobalHydra.instance().clear()
     try:
         with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
-            if config_dir:
-                GlobalHydra.instance().config_loader().get_search_path().append(
-                    "user", f"file://{config_dir.resolve()}"
-                )
-            config = hydra.compose(entry, for_hydra(overrides), return_hydra_config=True)
+            own = (
+                [f"hydra.searchpath=[{json.dumps(f'file://{config_dir.resolve()}', ensure_ascii=False)}]"]
+                if config_dir
+                else []
+            )
+            config = hydra.compose(entry, for_hydra(overrides) + own, return_hydra_config=True)
         HydraConfig.instance().set_config(config)
         with open_dict(config):
             del config["hydra"]

@@ -75,6 +75,9 @@ class Degem(Supervised):
         self.shares: dict[str, Tensor] = {}  # by graph, each node's in the summary
         self.negatives = torch.empty(0, self.backbone.width)  # the latest
 
+    def attach(self, development: Development) -> None:
+        self._train = development.train
+
     def losses(self, batch: Nodes, batches: Batches, epoch: int) -> dict[str, Tensor]:
         graph, backbone, detector = batch.graph, self.backbone, self.detector
         hidden, fake = self.real_and_shuffled(graph)
@@ -105,18 +108,16 @@ class Degem(Supervised):
         return [self.backbone.embed_projected(rows, graph.edges) for rows in (projected, shuffled)]
 
     def validate(self, development: Development) -> list[Tensor]:
-        """At the validation nodes: the logits, the energies, and the energies with the features shuffled."""
-        outputs = []
+        """The validation nodes' energies, as they are and with the features shuffled."""
         with frozen(self):
-            for nodes in development.validation:
-                hidden, fake = (latents[nodes.index] for latents in self.real_and_shuffled(nodes.graph))
-                outputs.append((self.backbone.head(hidden, nodes.graph), self.detector(hidden), self.detector(fake)))
-        return [torch.cat(column) for column in zip(*outputs, strict=True)]
+            pairs = [
+                [self.detector(z[n.index]) for z in self.real_and_shuffled(n.graph)] for n in development.validation
+            ]
+        return [torch.cat(column) for column in zip(*pairs, strict=True)]
 
-    def merit(self, outputs: Any, development: Development) -> float:
-        """The energy swings between epochs, so the released code keeps the best test AUROC plus test accuracy."""
-        logits, real, fake = outputs
-        return auroc(real, fake) + super().merit(logits, development)
+    def merit(self, energies: Any, development: Development) -> float:
+        """The energy swings between epochs, which is why the released code keeps the one with the best test figures."""
+        return auroc(*energies)
 
     def draw_negatives(self, count: int) -> Tensor:
         """Langevin dynamics, mostly from where earlier chains ended."""
@@ -132,3 +133,19 @@ class Degem(Supervised):
                 chains = chains.detach() - gradient + self.noise * torch.randn_like(gradient)
         self.negatives = torch.cat([chains, earlier])[: 2 * count]
         return chains
+
+    def on_train_end(self) -> None:
+        """The classifier is fitted anew to the kept latents, as released."""
+        super().on_train_end()
+        last, train = self.backbone.last, [nodes.to(self.device) for nodes in self._train]
+        with frozen(self.backbone):
+            hidden, y = (
+                torch.cat([self.backbone.embed(n.graph)[n.index] for n in train]),
+                torch.cat([n.y for n in train]),
+            )
+        mean, scale = hidden.mean(dim=0), hidden.std() + 1e-12
+        weight, bias = (torch.zeros_like(part, requires_grad=True) for part in (last.weight, last.bias))
+        optimizer = torch.optim.Adam([weight, bias], lr=0.05, weight_decay=0.001)
+        for _ in range(200):
+            self.descend(optimizer, F.cross_entropy((hidden - mean) / scale @ weight + bias, y))
+        last.weight.data, last.bias.data = (weight / scale).detach(), (bias - mean / scale @ weight).detach()

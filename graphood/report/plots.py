@@ -19,7 +19,7 @@ Pairs = dict[str, tuple[Tensor, Tensor]]  # by target: the scores of inliers and
 
 def energy_histograms(training: dict[str, Tensor], margins: dict[str, float], pairs: Pairs) -> Figure:
     """GOLD's Figure 4: what training pulled apart, where a method tells, and the scores under test."""
-    figure, axes = panels(2 if training else 1)
+    figure, axes = panels(2 if training else 1, fitted=False)
     if training:
         histograms(axes[0], training)
         for (name, margin), style in zip(margins.items(), ("--", ":"), strict=False):
@@ -41,7 +41,7 @@ def histograms(panel: Axes, groups: dict[str, Tensor]) -> None:
 
 
 def roc_curves(pairs: Pairs) -> Figure:
-    figure, (panel,) = panels(1)
+    figure, (panel,) = panels(1, fitted=False)
     for name, pair in pairs.items():
         panel.plot(*roc_curve(*pair), label=f"{name} (AUROC {100 * auroc(*pair):.1f})")
     panel.plot([0, 1], [0, 1], color="0.7", linestyle=":", linewidth=1)

@@ -1,0 +1,53 @@
+"""What the framework adds on Cora: to a bare loop of the same steps, and to each job of a sweep."""
+
+import io
+from contextlib import redirect_stdout
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
+
+import torch
+
+from benchmarks.timing import report, seconds, sweep
+from graphood.config.compose import compose_job
+from graphood.data.sampling import Batches
+from graphood.data.scenario import Development
+from graphood.run.fitting import new_method, prepare
+from graphood.run.job import Job
+
+
+def bare(job: Job, development: Development) -> None:
+    method, batches = new_method(job, development), Batches(development)
+    optimizers = method.configure_optimizers()
+    method._trainer = SimpleNamespace(world_size=1)
+    method.optimizers, method.manual_backward = lambda: optimizers, torch.Tensor.backward
+    for method._trainer.current_epoch in range(method.rounds):
+        method.training_step(batches)
+
+
+def framed(overrides: list[str], development: Development) -> None:
+    """Composing the config, a W&B run, Lightning's loop, and the file to resume from."""
+    with TemporaryDirectory() as name, redirect_stdout(io.StringIO()):
+        job = compose_job("train", overrides, Path(name))
+        with job.logger.tracking(job.output_dir, job.description.settings, "bench", None):
+            job.trainer.fit(new_method(job, development), Batches(development), job.logger, Path(name, "resume.ckpt"))
+
+
+def compare(method: str) -> None:
+    overrides = ["dataset=cora", f"method={method}"]
+    job = compose_job("train", overrides, Path())
+    development = prepare(job).scenario.development
+    pairs = [
+        (seconds(lambda: bare(job, development), 1), seconds(lambda: framed(overrides, development), 1))
+        for _ in range(6)
+    ]
+    loop, whole = (median(times) for times in zip(*pairs[1:], strict=True))
+    report(f"{method} under Hydra, Lightning and W&B", whole, "the bare loop", loop)
+    jobs = sweep("train", *overrides, "seed=range(12)")[9:].median(numeric_only=True)
+    report(f"{method}, a sweep's jobs 10 to 12", jobs["job"], "their seconds.fit", jobs["seconds.fit"])
+
+
+def main() -> None:
+    for method in ("gold", "gnnsafe"):
+        compare(method)
