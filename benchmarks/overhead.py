@@ -22,7 +22,8 @@ def bare(job: Job, development: Development) -> None:
     optimizers = method.configure_optimizers()
     method._trainer = SimpleNamespace(world_size=1)
     method.optimizers, method.manual_backward = lambda: optimizers, torch.Tensor.backward
-    for method._trainer.current_epoch in range(method.rounds):
+    for number in range(method.rounds):
+        method._trainer.current_epoch = number
         method.training_step(batches)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.timing import GRAPHOOD, process, report, runs, seconds
+from benchmarks.timing import GRAPHOOD, once, process, report, seconds
 from graphood import Monitor
 from graphood.config.compose import compose_job
 from graphood.data.sources.synthetic import Synthetic
@@ -39,19 +39,25 @@ def reading(folder: Path) -> None:
 
 
 def scoring(folder: Path) -> None:
-    small, large = (write(folder, rows, 64, degree=20) for rows in (100_000, 1_000_000))
+    small, large = (write(folder, rows, 128, degree=20) for rows in (100_000, 1_000_000))
     model = Monitor.fit(*small, label="label", options={"method.epochs": 20})
     model.save(folder / "model.ckpt")
     floor = seconds(process(sys.executable, "-c", FLOOR, *small))
     command, more = (
-        runs("score", f"checkpoint={folder / 'model.ckpt'}", f"dataset.nodes={nodes}", f"dataset.edges={edges}")
+        once(
+            "score",
+            f"checkpoint={folder / 'model.ckpt'}",
+            f"dataset.nodes={nodes}",
+            f"dataset.edges={edges}",
+            folder=nodes.with_suffix(""),
+        )
         for nodes, edges in (small, large)
     )
     report("score 100,000 nodes, command", command["command"], "imports and read_csv", floor, command)
     report("score 1,000,000 nodes, command", more["command"], "10 x 100,000", 10 * command["command"], more)
     call = seconds(partial(model.score, *small))
     report("score 100,000 nodes, API", call, "imports and read_csv", floor)
-    report("score 1,000,000 nodes, API", seconds(partial(model.score, *large)), "10 x 100,000", 10 * call)
+    report("score 1,000,000 nodes, API", seconds(partial(model.score, *large), 1), "10 x 100,000", 10 * call)
 
 
 def main() -> None:

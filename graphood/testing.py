@@ -56,7 +56,7 @@ def check_method(
 
 
 def check_adapter(*overrides: str, config_dir: Folder = None, most_loss: float = 0.1) -> None:
-    """It reads no test label, repeats itself in any order, changes no argument, takes any graph, and does little harm."""
+    """It reads no test label, repeats itself, changes no argument, takes any graph, and does little harm."""
     with _jobs([*TARGETS, *overrides], config_dir) as job:
         honest = _check_blind(lambda: job("adapt"), "predictions.csv")
         model, targets = Model.load(honest.output_dir / "model.ckpt"), prepare(honest).scenario.test.targets

@@ -8,6 +8,7 @@ from graphood.cli import execute
 from graphood.config.compose import compose_job
 
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests run in two processes, and their graphs are tiny
+os.environ["MKL_CBWR"] = "AUTO,STRICT"  # as the commands set it, here before torch is imported
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

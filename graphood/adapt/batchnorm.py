@@ -1,4 +1,4 @@
-"""BatchNorm with the target graph's statistics (Schneider et al., 2020)."""
+"""BatchNorm with the target graph's statistics."""
 
 from copy import deepcopy
 from dataclasses import dataclass

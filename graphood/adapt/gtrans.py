@@ -1,4 +1,4 @@
-"""GTrans (Jin et al., 2023): edit the graph until its latents agree under dropped edges, and not under shuffled rows."""
+"""GTrans (Jin et al., 2023): edit the graph until dropped edges move its latents little, and shuffled rows much."""
 
 from copy import deepcopy
 from dataclasses import dataclass

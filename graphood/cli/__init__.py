@@ -35,6 +35,7 @@ def adapt() -> NoReturn:
 def execute(command: str, arguments: Sequence[str]) -> int:
     """Returns the exit status."""
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # torch then takes huge pages, and large graphs fault far less
+    os.environ.setdefault("MKL_CBWR", "AUTO,STRICT")  # products then do not depend on the number of threads
     os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # Apple's GPUs lack some operators
     quiet_libraries()
     try:

@@ -1,4 +1,4 @@
-"""The `table` of an experiment's YAML file, and the jobs that it stands for. `docs/experiments.md` explains the keys."""
+"""The `table` of an experiment's YAML file, and its jobs. `docs/experiments.md` explains the keys."""
 
 import re
 import shlex
@@ -74,7 +74,7 @@ def parse(node: Any) -> Table:
 
 
 def cells(table: Table, given: Sequence[str]) -> list[Cell]:
-    """In the order of running. A `given` override of a key that an axis sets narrows that axis; others go to every job."""
+    """In the order of running. A `given` override narrows the axis that sets its key, or else goes to every job."""
     rows, blocks, references, columns = map(_axis, (table.rows, table.blocks, table.references, table.columns))
     subject = "method" if table.command == "train" else "adapter"
     lines = {("", row): overrides for row, overrides in references.items()}

@@ -16,7 +16,8 @@ from graphood.fit.supervised import Supervised
 from graphood.graph import Edges, Graph
 from graphood.metrics import auroc
 from graphood.nn.backbones import Backbone, Block, Dropout, Forward
-from graphood.nn.layers import Layer, LinearLayer, fan_in
+from graphood.nn.layers import Layer, LinearLayer, by_hop, fan_in
+from graphood.nn.norm import BatchNorm
 from graphood.options import Count, DropRate, Weight
 
 
@@ -29,9 +30,7 @@ class HopsLayer(Layer):
         self.bias.requires_grad_(False)
 
     def propagate(self, z: Tensor, edges: Edges) -> Tensor:
-        operator, powers = edges.lazy(), list(z.chunk(self.hops + 1, dim=1))
-        for hop in range(1, self.hops + 1):
-            powers[hop:] = [operator @ power for power in powers[hop:]]
+        powers = by_hop(edges.lazy(), z, self.hops)
         return torch.cat([power * (power.square().sum(dim=1, keepdim=True) + 1e-24).rsqrt() for power in powers], dim=1)
 
 
@@ -52,7 +51,7 @@ class EnergyModel(Detector, kind="degem"):
     def __init__(self, width: Count, hidden: Count, dropout: DropRate) -> None:
         super().__init__()
         self.own, self.shared = nn.Linear(width, hidden), nn.Linear(width, hidden, bias=False)
-        self.out = nn.Sequential(nn.ReLU(), nn.BatchNorm1d(hidden), Dropout(dropout), nn.Linear(hidden, 1))
+        self.out = nn.Sequential(nn.ReLU(), BatchNorm(hidden), Dropout(dropout), nn.Linear(hidden, 1))
         self.register_buffer("summary", torch.zeros(width))
 
     def forward(self, hidden: Tensor) -> Tensor:

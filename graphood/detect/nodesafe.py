@@ -8,9 +8,9 @@ from graphood.options import Natural, Probability, Weight
 
 
 class Evenness(Term):
-    """`weight` ((1 - `share`) R(lengths) + `share` R(sums)), with R a variance over a mean. Each part has a first epoch.
+    """`weight` ((1 - `share`) R(lengths) + `share` R(sums)), with R a variance over a mean.
 
-    With `exposure`, the exposure nodes count too, which makes it NODESAFE++'s.
+    Each part has a first epoch. With `exposure`, the exposure nodes count too, as in NODESAFE++.
     """
 
     def __init__(

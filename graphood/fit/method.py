@@ -61,6 +61,7 @@ class Method(Stepwise):
     def __init__(self, backbone: Backbone, detector: nn.Module, rounds: int) -> None:
         super().__init__(rounds)
         self.backbone, self.detector = backbone, detector
+        self.takes_samples &= backbone.takes_samples
         self.notes: list[str] = []
 
     def check(self, development: Development) -> None:

@@ -33,7 +33,7 @@ class TwinLayer(Layer):
 
 
 class TwinGCN(Backbone, kind="udagcn"):
-    reads_edge_weights = False
+    reads_edge_weights = takes_samples = False
 
     def __init__(
         self,
@@ -70,7 +70,7 @@ class TargetEntropy(Term):
 
 
 def ppmi(edges: Edges, walks: int, length: int) -> Edges:
-    """Joins each node to those that walks from it reach more often than walks from others. A graph has one such graph."""
+    """Joins each node to those that walks from it reach more often than walks from others. The seed is fixed."""
     size, rng = edges.num_nodes, np.random.default_rng(0)
     links = edges.undirected().adjacency().to_scipy()
     degrees, visits = np.diff(links.indptr), scipy.sparse.csr_array((size, size))

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from graphood.graph import CHUNK, Edges, Features, Graph
 from graphood.nn.layers import GATLayer, GCNLayer, Layer, LinearLayer, MixHopLayer, SAGELayer, TransformerLayer
+from graphood.nn.norm import BatchNorm
 from graphood.nn.part import Part
 from graphood.options import Count, DropRate, Rate, Several
 
@@ -29,7 +30,7 @@ class Block(nn.Module):
     def __init__(self, layer: Layer, activation: nn.Module, batch_norm: bool, dropout: float) -> None:
         super().__init__()
         self.layer = layer
-        self.norm = nn.BatchNorm1d(layer.width) if batch_norm else nn.Identity()
+        self.norm = BatchNorm(layer.width) if batch_norm else nn.Identity()
         self.activation = activation
         self.dropout = Dropout(dropout)
 
@@ -50,20 +51,15 @@ class Block(nn.Module):
         return self.dropout(self.activation(self.normalised(messages, typical)))
 
     def normalised(self, messages: Tensor, typical: int | None = None) -> Tensor:
-        """What the activation reads. In a sample, only the `typical` first nodes give BatchNorm its statistics."""
-        norm, bias = self.norm, self.layer.bias
-        if not (typical and norm.training and isinstance(norm, nn.BatchNorm1d)):
-            return norm(messages + bias)
-        variance, mean = torch.var_mean(messages[:typical], dim=0, correction=0)
-        norm(messages[:typical].detach() + bias.detach())  # for its running statistics
-        scale = norm.weight * (variance + norm.eps).rsqrt()
-        return torch.addcmul(norm.bias - mean * scale, messages, scale)
+        """What the activation reads."""
+        shifted = messages + self.layer.bias
+        return self.norm(shifted, typical) if isinstance(self.norm, BatchNorm) else shifted
 
 
 class Backbone(Part):
     """`layers - 1` blocks of `hidden_layer(inputs)`, then `last_layer(inputs)` to the logits."""
 
-    reads_edge_weights = True
+    reads_edge_weights = takes_samples = True
 
     def __init__(
         self,

@@ -82,11 +82,16 @@ class MixHopLayer(Layer):
         self.hops, self.concat = hops, concat
 
     def propagate(self, z: Tensor, edges: Edges) -> Tensor:
-        operator = edges.symmetric()
-        powers = list(z.chunk(self.hops + 1, dim=1))
-        for hop in range(1, self.hops + 1):
-            powers[hop:] = [operator @ power for power in powers[hop:]]
+        powers = by_hop(edges.symmetric(), z, self.hops)
         return torch.cat(powers, dim=1) if self.concat else torch.stack(powers).sum(0)
+
+
+def by_hop(operator: SparseMatrix, z: Tensor, hops: int) -> list[Tensor]:
+    """The k-th of `hops` + 1 groups of columns, times the k-th power of the operator."""
+    powers = list(z.chunk(hops + 1, dim=1))
+    for hop in range(1, hops + 1):
+        powers[hop:] = [operator @ power for power in powers[hop:]]
+    return powers
 
 
 class AttentionLayer(Layer):

@@ -47,14 +47,14 @@ class NodeWise(Prompt):
 
 
 class Universal(Prompt):
-    """One vector for all nodes (Fang et al., 2023)."""
+    """One vector for all nodes (Fang et al., 2024)."""
 
     def offset(self, x: Features, edges: Edges) -> Offset:
         return LowRank(self.learned.new_ones(x.shape[0], 1), self.learned)
 
 
 class Dictionary(Prompt):
-    """A mixture of a few vectors, chosen by the node's features (Fang et al., 2023)."""
+    """A mixture of a few vectors, chosen by the node's features (Fang et al., 2024)."""
 
     def __init__(self, entries: int, features: int) -> None:
         super().__init__(entries, features)

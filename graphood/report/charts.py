@@ -172,6 +172,7 @@ def _parallel_coordinates(
     chart, (panel,) = panels(1, width=3 + 1.6 * len(ticks))
     merits = [merit for _, merit in trials]
     colours = ScalarMappable(Normalize(min(merits), max(merits)), colormaps["viridis"])
+    chart.colorbar(colours, ax=panel, label=f"validation {_label(figure)}", pad=0, shrink=0.93)
     heights = {key: dict(zip(values, np.linspace(0, 1, len(values)), strict=True)) for key, values in ticks.items()}
     for settings, merit in sorted(trials, key=lambda trial: trial[1]):
         path = np.append([heights[key][str(settings[key])] for key in ticks], colours.norm(np.array([merit])))
@@ -185,5 +186,4 @@ def _parallel_coordinates(
     panel.set_xticks(range(len(ticks) + 1), [*map(literal, ticks), ""])
     panel.set(yticks=[], xlim=(-0.4, len(ticks)), ylim=(-0.04, 1.04))
     panel.spines[["left", "bottom"]].set_visible(False)
-    chart.colorbar(colours, ax=panel, label=f"validation {_label(figure)}", pad=0, shrink=0.93)
     return chart

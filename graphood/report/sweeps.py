@@ -51,7 +51,7 @@ class Sweep:
 
 
 def lay_out(records: list[Record], command: str, baseline: str | None) -> tuple[Grid, list[Sweep]]:
-    """Methods and backbones are rows, and tasks are columns. Runs share a cell only if they differ in the seed alone."""
+    """Methods and backbones are rows, and tasks are columns. Runs that are averaged differ in the seed alone."""
     hashes = _hashes(records)
     columns = _grouped(records, lambda r: _settings(r, task=True) | {"data": hashes[r]})
     task_names = [_task_name(group[0]) for _, group in columns]

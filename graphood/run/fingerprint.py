@@ -55,7 +55,7 @@ def _of_tensors(tensors: Iterable[Tensor | None]) -> str:
 
 
 def code_hash(config: Any) -> str:
-    """Of the files that define the config's `_target_`s, and of all that they import. A library counts by its version."""
+    """Of the files that define the config's `_target_`s, and all that they import. Libraries count by version."""
     waiting = [target.rpartition(".")[0] for target in _targets(config)]
     own, files = {name.partition(".")[0] for name in waiting}, dict[str, str]()
     while waiting:

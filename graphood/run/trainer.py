@@ -3,6 +3,7 @@
 import logging
 import os
 import pickle
+import signal
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -68,7 +69,7 @@ class Hardware:
         callbacks: list[Callback] = [watch, *[OwnNoise(torch.initial_seed())] * shared]
         module.mixed_precision = bool(self.mixed_precision)
         with _quietly():
-            Trainer(
+            trainer = Trainer(
                 accelerator=self.accelerator,
                 devices=[self.index] if self.accelerator == "cuda" and not shared else self.processes,
                 # Alternating optimisers leave most weights out of each step.
@@ -82,8 +83,13 @@ class Hardware:
                 enable_checkpointing=False,
                 enable_progress_bar=False,
                 enable_model_summary=False,
-            ).fit(module, datamodule=EveryRound(item), ckpt_path=resume if resume and resume.exists() else None)
-        module.trainer = None  # it holds the optimisers and the graphs
+            )
+            try:
+                trainer.fit(
+                    module, datamodule=EveryRound(item), ckpt_path=resume if resume and resume.exists() else None
+                )
+            finally:
+                _dismantle(trainer, module)
         for row in module.rounds_logged if shared else ():
             tracker.log_metrics(row)
 
@@ -97,6 +103,13 @@ class Hardware:
             )
             fabric.launch(_share, self, work, names, Path(folder))  # type: ignore[arg-type]
             return [pickle.loads(Path(folder, str(number)).read_bytes()) for number in range(len(names))]
+
+
+def _dismantle(trainer: Trainer, module: Stepwise) -> None:
+    """Lightning's objects refer to each other, so the optimisers and the graph would stay until Python's next sweep."""
+    module.trainer = None
+    for part in (trainer.strategy, trainer.fit_loop.epoch_loop, trainer.fit_loop, trainer):
+        vars(part).clear()
 
 
 def _share(fabric: Fabric, hardware: Hardware, work: Callable[..., Any], names: Sequence[str], folder: Path) -> None:
@@ -115,7 +128,7 @@ _silence()  # on import, so in the other processes too
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    environment = dict(os.environ)
+    environment, on_interrupt = dict(os.environ), signal.getsignal(signal.SIGINT)
     os.environ.setdefault("PYTHONWARNINGS", "ignore")
     os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")
     try:
@@ -123,6 +136,7 @@ def _quietly() -> Iterator[None]:
             warnings.filterwarnings("ignore", module="lightning")  # advice on loaders and modes that we do not use
             yield
     except SystemExit as error:  # what Lightning makes of Ctrl-C and of SIGTERM
+        signal.signal(signal.SIGINT, on_interrupt)  # it has turned Ctrl-C off, which a notebook would keep
         raise KeyboardInterrupt from error
     except (ProcessRaisedException, ProcessExitedException) as error:
         kind, _, message = str(error).strip().splitlines()[-1].partition(": ")

@@ -47,9 +47,13 @@ class WandbTracker(Tracker):
                 reinit="create_new",
                 settings=wandb.Settings(console="off", x_disable_stats=True, x_disable_meta=True),
             )
-        with self.run:  # finishes it, as failed if need be; else a sweep's next job would write into it
+        status = 1
+        try:  # `with self.run` would print a traceback
             self.run.define_metric("*", step_metric="round")
             yield
+            status = 0
+        finally:  # else a sweep's next job would write into this run
+            self.run.finish(status)
         if self.mode == "offline":
             print(f"W&B is offline. To upload: wandb sync {shlex.quote(str(Path(self.run.dir).parent))}")
         elif self.mode == "online":

@@ -10,6 +10,7 @@ import pytest
 import wandb_workspaces.reports.v2 as wr
 from wandb.proto.wandb_internal_pb2 import Record
 
+from graphood.cli import execute
 from graphood.report.dashboard import workspace
 from tests.helpers import QUICK_GOLD, ROOT, SMALL
 
@@ -103,3 +104,12 @@ def test_online_without_a_key_does_not_prompt_on_a_terminal(tmp_path, arguments)
     (line,) = os.read(ours, 10_000).decode().splitlines()
     assert result.returncode == 1
     assert line.startswith("error: cannot use W&B online")
+
+
+def test_a_failed_run_gives_one_line_with_wandb_too(capsys):
+    assert (
+        execute("train", ["dataset=synthetic", "dataset.num_nodes=300", "method.warmup.lr=1e30", "method.rounds=1"])
+        == 1
+    )
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "diverged" in line

@@ -1,15 +1,19 @@
+import gc
 import json
+import weakref
 from pathlib import Path
 
 import pytest
 import torch
 from torch.testing import assert_close
 
+from graphood.adapt.gtrans import GTransModule
 from graphood.cli import execute
 from graphood.data.sampling import Batches
 from graphood.detect.gold import Gold
+from graphood.nn.backbones import GCN
 from graphood.run.fitting import fit, prepare
-from tests.helpers import QUICK_GOLD, ROOT, SMALL, choices
+from tests.helpers import QUICK_GOLD, ROOT, SMALL, choices, random_graph
 
 
 class Spied(Gold):
@@ -82,3 +86,16 @@ def test_a_job_that_cannot_fit_says_what_would_help(refused, monkeypatch, comman
     if free:
         monkeypatch.setattr("graphood.memory.free_bytes", lambda device: free)
     assert remedy in refused(*arguments, command=command)
+
+
+def test_a_fit_frees_its_module_and_graph_without_the_garbage_collector(job):
+    run, graph = job("adapter=gtrans", entry="adapt"), random_graph()
+    module = GTransModule(run.adapter(), GCN(6, 3), graph)
+    held = [weakref.ref(module.edits.offset), weakref.ref(graph)]
+    gc.disable()
+    try:
+        run.trainer.fit(module, graph, run.logger)
+        del module, graph
+        assert [reference() for reference in held] == [None, None]
+    finally:
+        gc.enable()

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import torch
 
 from graphood.data.dataset import UNKNOWN, Dataset, Nodes, Periods
@@ -67,7 +68,11 @@ class UserTables:
             encoding, features = Encoding.fit(table, self._kinds(table), order[fitted])
             label = labels.name if labels else ""
             schema = Schema(ids.name, label, self.weight, bool(self.directed), class_names, encoding)
+        table.arrays.clear()  # the cells take twice the features' memory, and the edges are still to come
+        pa.default_memory_pool().release_unused()
+        features = Features(features.x[order], features.unseen[order])
         graph, dropped = self._graph(ids, order, features, schema)
+        pa.default_memory_pool().release_unused()
         notes = (f"{dropped} edges to unknown ids were dropped",) if dropped else ()
         sources = (Nodes.of(graph, y[order]),)
         return replace(
@@ -132,13 +137,14 @@ class UserTables:
             raise GraphoodError(f"the model was trained with {trained}, and must read edges so")
 
     def _graph(self, ids: Cells, order: np.ndarray, features: Features, schema: Schema) -> tuple[Graph, int]:
-        ordered, table = ids.text.take(order), self._read(self.edges, "edges")
-        edges, dropped = read_edges(table, ordered, self.weight or schema.weight, self.unknown_ids == "drop")
+        ordered, weight = ids.text.take(order), self.weight or schema.weight
+        edges, dropped = read_edges(self._read(self.edges, "edges"), ordered, weight, self.unknown_ids == "drop")
+        pa.default_memory_pool().release_unused()
         edges = edges.simple() if schema.directed else edges.undirected()
         names, last = ordered.to_numpy(zero_copy_only=False), int(order.argmax())
         if names[last].casefold().rstrip(":") in TOTALS and not (edges.index == last).any():
             ids.stop(len(order) - 1, "looks like a row of totals; delete it, or move it up if it is a node")
-        return Graph(as_features(features.x[order]), edges, ids=names, unseen=features.unseen[order]), dropped
+        return Graph(as_features(features.x), edges, ids=names, unseen=features.unseen), dropped
 
     def _split(self, table: Table, order: np.ndarray, y: np.ndarray) -> tuple[Dataset, np.ndarray]:
         """What a time or domain shift needs, and the nodes of its source: the encoding may see no others."""

@@ -127,7 +127,9 @@ def _parse(path: Path, start: int, types: list[pa.DataType], delimiter: str) -> 
         last = table[-1][-1].as_py() if len(table) else None
         if isinstance(last, str) and "\n" in last and b'"' not in body[-len(last) // 2 - 4 :].to_pybytes():
             raise GraphoodError(f"{path} has a quote that is never closed, before {last[:40]!r}")
-    return [column.combine_chunks() for column in table.columns]
+    columns = table.columns
+    del body, table  # so that each column's chunks are freed as it is joined
+    return [columns.pop(0).combine_chunks() for _ in range(width)]
 
 
 def _find_ragged_row(path: Path, start: int, width: int, delimiter: str) -> None:
