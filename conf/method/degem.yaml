@@ -10,6 +10,7 @@ select_by: metric # here, the AUROC of the validation nodes against shuffled fea
 class_weight: 0.1
 langevin_steps: 20
 noise: 0.005
+shuffled_negatives: true # latents of shuffled features join the chains; without them the energy swings between epochs
 detector:
   _target_: graphood.detect.degem.EnergyModel
   width: ${backbone.hidden}

@@ -1,5 +1,6 @@
 """The `graphood` command, and the entry points of the scripts."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -38,6 +39,8 @@ def execute(command: str, arguments: Sequence[str]) -> int:
     os.environ.setdefault("MKL_CBWR", "AUTO,STRICT")  # products then do not depend on the number of threads
     os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # Apple's GPUs lack some operators
     quiet_libraries()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal may lack ±
     try:
         match command:
             case "train" | "adapt" | "score":

@@ -20,6 +20,8 @@ from graphood.nn.layers import Layer, LinearLayer, by_hop, fan_in
 from graphood.nn.norm import BatchNorm
 from graphood.options import Count, DropRate, Weight
 
+MOMENTUM = 0.1  # of BatchNorm
+
 
 class HopsLayer(Layer):
     """(I / 2 + N)^k X W_k for k = 0..hops, each at unit length. N is the GCN operator without self-loops."""
@@ -51,11 +53,11 @@ class EnergyModel(Detector, kind="degem"):
     def __init__(self, width: Count, hidden: Count, dropout: DropRate) -> None:
         super().__init__()
         self.own, self.shared = nn.Linear(width, hidden), nn.Linear(width, hidden, bias=False)
-        self.out = nn.Sequential(nn.ReLU(), BatchNorm(hidden), Dropout(dropout), nn.Linear(hidden, 1))
+        self.norm, self.out = BatchNorm(hidden), nn.Sequential(Dropout(dropout), nn.Linear(hidden, 1))
         self.register_buffer("summary", torch.zeros(width))
 
     def forward(self, hidden: Tensor) -> Tensor:
-        return self.out(self.own(hidden) + self.shared(self.summary)).squeeze(1)
+        return self.out(self.norm((self.own(hidden) + self.shared(self.summary)).relu())).squeeze(1)
 
     def score(self, forward: Forward) -> Tensor:
         return self(forward.hidden)
@@ -66,11 +68,19 @@ class Degem(Supervised):
     takes_samples, trains_detector, passes = False, True, 2
 
     def __init__(
-        self, *given: Any, class_weight: Weight, langevin_steps: Count, noise: Weight, **inherited: Any
+        self,
+        *given: Any,
+        class_weight: Weight,
+        langevin_steps: Count,
+        noise: Weight,
+        shuffled_negatives: bool,
+        **inherited: Any,
     ) -> None:
         super().__init__(*given, **inherited)
         self.class_weight, self.langevin_steps, self.noise = class_weight, langevin_steps, noise
+        self.shuffled_negatives = shuffled_negatives
         self.contrast = nn.Linear(self.backbone.width, self.backbone.width)
+        self.peak, self.validations = 0.0, 0
         self.shares: dict[str, Tensor] = {}  # by graph, each node's in the summary
         self.negatives = torch.empty(0, self.backbone.width)  # the latest
 
@@ -83,13 +93,13 @@ class Degem(Supervised):
 
         shares = self.shares.get(graph.name)
         detector.summary = hidden.detach().mean(dim=0) if shares is None else shares.to(self.device) @ hidden.detach()
-        negatives = self.draw_negatives(len(batch))
-        energies = detector(hidden.detach())
-        with (
-            frozen(detector),
-            torch.enable_grad(),
-        ):  # as the chains saw it; in a batch of their own, BatchNorm would hide them
-            generated = detector(negatives)
+        # The chains are a batch of their own, as released, but are kept out of the statistics that scoring uses.
+        detector.norm.momentum = 0
+        generated = detector(self.draw_negatives(len(batch)))
+        detector.norm.momentum = MOMENTUM
+        drawn = torch.randint(graph.num_nodes, (len(batch) * self.shuffled_negatives,), device=self.device)
+        energies, shuffled = detector(torch.cat([hidden, fake[drawn]]).detach()).split([graph.num_nodes, len(drawn)])
+        generated = (generated + shuffled) / 2 if self.shuffled_negatives else generated
         real = energies[batch.index]
 
         shares = self.shares[graph.name] = (-energies.detach()).softmax(dim=0)
@@ -115,8 +125,10 @@ class Degem(Supervised):
         return [torch.cat(column) for column in zip(*pairs, strict=True)]
 
     def merit(self, energies: Any, development: Development) -> float:
-        """The energy swings between epochs, which is why the released code keeps the one with the best test figures."""
-        return auroc(*energies)
+        """The released code keeps the epoch with the best test figures. This keeps the last that is nearly the best."""
+        self.peak = max(self.peak, separation := auroc(*energies))
+        self.validations += 1
+        return self.validations if separation >= self.peak - 0.01 else 0
 
     def draw_negatives(self, count: int) -> Tensor:
         """Langevin dynamics, mostly from where earlier chains ended."""

@@ -74,7 +74,7 @@ def _find(folder: Path, baseline: str | None) -> tuple[list[tuple[Grid, list[Swe
             grids.append((Grid.of_table(Path(parent)), []))
             grids[-1][0].baseline = baseline or grids[-1][0].baseline
             children.clear()
-        elif "config.yaml" in files and (record := Record.read(Path(parent))):
+        elif record := Record.read(Path(parent)):
             records.append(record)
     measured = [
         r for r in records if r.command in FIGURES and (r.failure or r.value(FIGURES[r.command][0]) is not None)

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from graphood.report.figure import literal, panels
 from graphood.report.grid import Grid, Line
@@ -80,6 +81,9 @@ def _quality_against_time(grid: Grid) -> Iterator[Figure]:
     panel.plot(*zip(*points.values(), strict=True), "o", markersize=4.5, zorder=3)
     panel.set(xscale="log", xlabel=MEASURES[clock].title.lower(), ylabel=_label(figure))
     panel.set_title(literal(f"The mean of {', '.join(c.label for c in columns)}"[:110]), fontsize="small")
+    panel.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    panel.xaxis.set_major_formatter("{x:g}")
+    panel.minorticks_off()
     panel.margins(x=0.22, y=0.08)
     _annotate(panel, points, blocks=len({block for block, _ in lines}) > 1)
     yield chart

@@ -149,7 +149,7 @@ def _fill(slot: Slot, cell: dict[str, Any], folder: Path, path: Path) -> None:
         slot.waiting += 1
     elif "error" in (outcome := json.loads(path.read_bytes())):
         slot.failures.append(f"seed {cell['seed']}: {outcome['error']}")
-    elif (folder / outcome["run"]).is_dir() and (record := Record.read(folder / outcome["run"])):
+    elif record := Record.read(folder / outcome["run"]):
         slot.add(record)
     else:
         slot.waiting += 1

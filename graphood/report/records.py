@@ -52,20 +52,22 @@ class Record:
     @classmethod
     def read(cls, folder: Path) -> "Record | None":
         """None if the folder is no run's."""
-        with reading(folder / "config.yaml"):
-            text = (folder / "config.yaml").read_bytes()
-            if b"graphood.run." not in text:
-                return None
-            config = yaml.load(text, yaml.CSafeLoader)
-            cls(folder, config, {}, None).names  # noqa: B018  (fails here if the file is damaged)
-        if not (path := folder / "metrics.json").exists():
-            failure = folder / "failed.txt"
-            return cls(folder, config, {}, failure.read_text("utf-8").strip() if failure.exists() else "unfinished")
-        with reading(path):
-            metrics = json.loads(path.read_bytes())
-            if metrics["version"] > NEWEST_METRICS:
-                raise GraphoodError(f"{path} has format version {metrics['version']}; upgrade graphood")
-        return cls(folder, config, metrics, None)
+        paths = [folder / name for name in ("config.yaml", "metrics.json", "failed.txt")]
+        config, metrics, failure = (path.read_bytes() if path.is_file() else b"" for path in paths)
+        if b"graphood.run." not in config:
+            if b'"data_hash"' in metrics:  # to pass over it would make a mean of fewer seeds
+                raise GraphoodError(f"{paths[0]} is missing or damaged")
+            return None
+        with reading(paths[0]):
+            record = cls(folder, yaml.load(config, yaml.CSafeLoader), {}, failure.decode().strip() or "unfinished")
+            _ = record.names
+        if paths[1].exists():
+            with reading(paths[1]):
+                record.metrics, record.failure = json.loads(metrics), None
+                if record.metrics["version"] > NEWEST_METRICS:
+                    raise GraphoodError(f"{paths[1]} has format version {record.metrics['version']}; upgrade graphood")
+                _ = [record.value(figure, validation=side) for figure in MEASURES for side in (False, True)]
+        return record
 
     @property
     def command(self) -> str:

@@ -1,5 +1,6 @@
 """What happens around each round: logging, and keeping enough to go on after a kill."""
 
+import logging
 import time
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,10 @@ from graphood.run.folder import load_tensors, save_tensors
 from graphood.run.tracking import Tracker
 
 LEAST_INTERVAL = 0.25  # seconds between two saves; a shorter round is quicker to repeat than to keep
+
+# On import, because every process of a fit imports this file.
+for _name in ("lightning.pytorch", "lightning.fabric", "torch.multiprocessing.spawn"):
+    logging.getLogger(_name).setLevel(logging.ERROR)
 
 
 class Watch(Callback):

@@ -1,6 +1,5 @@
 """The hardware, and a quiet Lightning trainer for `Stepwise` modules."""
 
-import logging
 import os
 import pickle
 import signal
@@ -116,14 +115,6 @@ def _share(fabric: Fabric, hardware: Hardware, work: Callable[..., Any], names: 
     """Results go through files, because Fabric returns only the first process's."""
     for number in range(fabric.global_rank, len(names), fabric.world_size):
         (folder / str(number)).write_bytes(pickle.dumps(work(hardware.alone(fabric.local_rank), names[number])))
-
-
-def _silence() -> None:
-    for name in ("lightning.pytorch", "lightning.fabric", "torch.multiprocessing.spawn"):
-        logging.getLogger(name).setLevel(logging.ERROR)
-
-
-_silence()  # on import, so in the other processes too
 
 
 @contextmanager

@@ -108,7 +108,7 @@ def test_label_shift_needs_three_classes():
 
 def test_probes_are_the_same_for_every_shift_and_differ_from_test_and_exposure():
     scenarios = [shift(dataset(), SPLITTER, 0) for shift in (StructureShift(), FeatureShift(0.1), LabelShift())]
-    drawn = [dict(probes(scenario.development, 0)) for scenario in scenarios]
+    drawn = [{k: t.outliers[0].graph for k, t in probes(one.development, 0).targets.items()} for one in scenarios]
     for other in drawn[1:]:
         assert edge_set(other["structure"].edges) == edge_set(drawn[0]["structure"].edges)
         assert torch.equal(other["feature"].x, drawn[0]["feature"].x)

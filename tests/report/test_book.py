@@ -111,5 +111,8 @@ def test_what_it_cannot_read_or_must_not_overwrite_is_refused(tmp_path, add_run,
     assert "not one of the rows" in refusal("runs", "baseline=nobody")
     (tmp_path / "runs/summary.md").write_text("my notes")
     assert "summary.md" in refusal("runs")
-    (tmp_path / "runs/0/metrics.json").write_text("{")
+    metrics = tmp_path / "runs/0/metrics.json"
+    metrics.write_text(metrics.read_text().replace("0.9", '"NA"'))
     assert "metrics.json" in refusal("runs")
+    (tmp_path / "runs/0/config.yaml").unlink()
+    assert "config.yaml" in refusal("runs")

@@ -28,11 +28,12 @@ def metrics(folder):
     return json.loads(Path(folder, "metrics.json").read_text())
 
 
-def test_two_processes_hold_equal_weights_and_make_one_run(tmp_path, monkeypatch):
+def test_two_processes_hold_equal_weights_and_make_one_run(tmp_path, monkeypatch, capfd):
     monkeypatch.syspath_prepend(ROOT)
     options = [*SMALL, *QUICK_GOLD, "shift=label", "plots=none", "sampling.mode=neighbours"]
     assert execute("train", [*options, "logger=none", "output_dir=one"]) == 0
     assert execute("train", [*options, "trainer=ddp", f"method._target_={__name__}.Spied", "output_dir=two"]) == 0
+    assert capfd.readouterr().err == ""
     assert_close(torch.load("rank0.pt"), torch.load("rank1.pt"), atol=0, rtol=0)
     assert metrics("two")["mean"]["auroc"] == pytest.approx(metrics("one")["mean"]["auroc"], abs=0.03)
     assert metrics("two")["id_score"] == pytest.approx(metrics("one")["id_score"], abs=0.03)
