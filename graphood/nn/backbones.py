@@ -81,7 +81,10 @@ class Backbone(Part):
         self.last = last_layer(self.width)
 
     def forward(self, graph: Graph) -> Tensor:
-        return self.head(self.embed(graph), graph)
+        return Forward(self, graph).logits
+
+    def predict(self, forward: "Forward") -> Tensor:
+        return self.head(forward.hidden, forward.graph)
 
     def embed(self, graph: Graph) -> Tensor:
         """The latents, N x width: what the last layer reads."""
@@ -140,14 +143,20 @@ class Forward:
     def hidden(self) -> Tensor:
         if self.messages is None:
             return self.backbone.embed(self.graph)
-        edges = self.graph.edges
-        return self.backbone.resume(self.backbone.first.finish(self.messages, edges.typical), edges)
+        return self.backbone.resume(self.first(), self.graph.edges)
+
+    def first(self) -> Tensor:
+        """The first block's output."""
+        block, graph = self.backbone.first, self.graph
+        return (
+            block(graph.x, graph.edges) if self.messages is None else block.finish(self.messages, graph.edges.typical)
+        )
 
     @cached_property
     def logits(self) -> Tensor:
-        logits = self.backbone.head(self.hidden, self.graph)
+        logits = self.backbone.predict(self)
         if self.graph.is_large and not torch.is_grad_enabled():
-            del vars(self)["hidden"]  # most readers want only the logits, and the latents are far larger
+            vars(self).pop("hidden", None)  # most readers want only the logits, and the latents are far larger
         return logits
 
 
@@ -250,3 +259,7 @@ class GPR(Backbone, kind="gpr"):
     def head(self, hidden: Tensor, graph: Graph) -> Tensor:
         reach = self.resume(hidden.new_ones(len(hidden), 1), graph.edges)  # the bias is propagated too
         return hidden @ self.last.weight + reach * self.last.bias
+
+    def predict(self, forward: Forward) -> Tensor:
+        """The same logits, by propagating a column a class in place of the latents."""
+        return self.resume(self.last(forward.first(), forward.graph.edges), forward.graph.edges)

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from graphood.errors import GraphoodError
 from graphood.graph import Edges, Features
+from graphood.nn.attention import softmax_mean
 from graphood.sparse import MANY_ENTRIES, SparseMatrix
 
 NARROW = 16  # with fewer columns, MKL multiplies three times as fast by a weight that is stored transposed
@@ -131,8 +132,8 @@ class GATLayer(AttentionLayer):
         sent, received = (
             (z @ torch.stack([self.sender[heads], self.receiver[heads]], dim=2)).flatten(0, 1).T.contiguous()
         )
-        scores = sent.index_select(0, links.pattern.col) + received.index_select(0, links.pattern.row)
-        return _weighted_mean(links, F.leaky_relu(scores, 0.2), z, edges.weight is not None)
+        scores = sent.index_select(0, links.pattern.col).add_(received.index_select(0, links.pattern.row))
+        return softmax_mean(links, F.leaky_relu_(scores, 0.2), z, edges.weight is not None)
 
 
 class TransformerLayer(AttentionLayer):
@@ -144,24 +145,9 @@ class TransformerLayer(AttentionLayer):
         self.query_bias, self.value_bias = nn.Parameter(torch.zeros(width)), nn.Parameter(torch.zeros(width))
 
     def attend(self, z: Tensor, edges: Edges, heads: slice) -> Tensor:
-        query, key, value, own = (self.of_heads(part, heads) for part in z.chunk(4, dim=1))
+        query, key, value, own = z.unflatten(1, (4, self.heads, -1))[:, :, heads].permute(1, 2, 0, 3).contiguous()
         query = (query + self.of_heads(self.query_bias[None], heads)) * self.head_width**-0.5
         value = value + self.of_heads(self.value_bias[None], heads)
         links = edges.per_head(len(query), False)
         scores = links.pattern.sampled_product(query.flatten(0, 1), key.flatten(0, 1))
-        return _weighted_mean(links, scores, value, edges.weight is not None) + own
-
-
-def _weighted_mean(links: SparseMatrix, scores: Tensor, values: Tensor, weighted: bool) -> Tensor:
-    """The softmax-weighted mean of heads x N x d `values`. An edge's weight multiplies its share."""
-    pattern = links.pattern
-    with torch.no_grad():
-        present = scores.masked_fill(links.values == 0, torch.finfo(scores.dtype).min) if weighted else scores
-        peak = torch.segment_reduce(present, "max", offsets=pattern.crow, unsafe=True)
-    below = scores - peak.index_select(0, pattern.row)
-    # The cap binds only on dropped edges, which may lie above the peak.
-    shares = links.values * below.clamp(max=30).exp() if weighted else below.exp_()
-    # A column of ones makes the same product give the softmax's denominator.
-    sums = SparseMatrix(pattern, shares) @ F.pad(values.flatten(0, 1), (0, 1), value=1)
-    total = sums[:, -1:]
-    return (sums[:, :-1] / total.masked_fill(total == 0, 1)).view_as(values)
+        return softmax_mean(links, scores, value, edges.weight is not None) + own
