@@ -10,6 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from graphood.errors import GraphoodError
+
 MANY_ENTRIES = 4_000_000  # from here on, memory counts for more than the time to rebuild an array
 
 
@@ -20,6 +22,10 @@ class Pattern:
     crow: Tensor
     col: Tensor
     shape: tuple[int, int]
+
+    def __post_init__(self) -> None:
+        if len(self.col) >= 2**31:
+            raise GraphoodError(f"{len(self.col):,} edges or non-zero features are more than 32-bit offsets can count")
 
     @classmethod
     def sort(cls, row: Tensor, col: Tensor, shape: tuple[int, int]) -> tuple["Pattern", Tensor]:

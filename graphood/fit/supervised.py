@@ -65,13 +65,14 @@ class Supervised(Method):
         for epoch in range(first, end):
             steps.append(self.step(batches, epoch))
             self._messages.clear()
-            if self.select_by != "last" and ((epoch + 1) % batches.validation_interval == 0 or epoch + 1 == end):
+            if self.select_by == "last" or ((epoch + 1) % batches.validation_interval and epoch + 1 < end):
+                continue
+            if self.device.type == "cpu":
+                self.keep_if_best(self.validate(development), development)
+            else:  # a GPU would wait for each comparison
                 candidates.append((self.validate(development), self.snapshot()))
-            if self.device.type == "cpu" or epoch + 1 == end:  # a GPU would wait for each comparison
-                for outputs, state in candidates:
-                    if (merit := self.merit(outputs, development)) > self.best:
-                        self.best, self.best_state = merit, state
-                candidates.clear()
+        for outputs, state in candidates:
+            self.keep_if_best(outputs, development, state)
         self._messages.clear()
         losses = {f"loss/{name}": loss for name, loss in means(steps).items()}
         return losses | {"round/id_score": self.validation_score(development)}
@@ -110,6 +111,10 @@ class Supervised(Method):
             self._messages[graph] = self.backbone.first.layer.propagate(self.backbone.project(graph.x), graph.edges)
         with frozen(self.backbone):
             return joined([self.pass_over(nodes.graph).logits[nodes.index] for nodes in development.validation])
+
+    def keep_if_best(self, outputs: Any, development: Development, state: dict[str, Tensor] | None = None) -> None:
+        if (merit := self.merit(outputs, development)) > self.best:
+            self.best, self.best_state = merit, state or self.snapshot()
 
     def merit(self, logits: Any, development: Development) -> float:
         """Of what `validate` returned. Higher is better."""

@@ -1,0 +1,32 @@
+"""Puts the tables under `outputs/tables` into `docs/results.md`, and draws the README's picture.
+
+python -m benchmarks.results
+"""
+
+import re
+from pathlib import Path
+
+from graphood.config.tabulate import TABLES
+from graphood.report.charts import grid_charts
+from graphood.report.formats import markdown
+from graphood.report.grid import Grid
+from graphood.report.sheets import sheets
+
+PAGE, PICTURE = Path("docs/results.md"), Path("docs/quality.png")
+PLACE = re.compile(r"(<!-- (\w+) (\d+) -->\n).*?(<!-- end -->)", re.DOTALL)  # a table's name, and how many sheets
+
+
+def filled(place: re.Match[str]) -> str:
+    """A table that has not run to its end keeps what the page has."""
+    if not (TABLES / place[2] / "table.json").exists():
+        return place[0]
+    grid = Grid.of_table(TABLES / place[2])
+    if any(slot.waiting for slot in grid.slots.values()):
+        return place[0]
+    shown = (markdown(sheet).replace("### ", "", 1) for sheet in list(sheets(grid))[: int(place[3])])
+    return place[1] + "\n\n".join(shown) + "\n" + place[4]
+
+
+if __name__ == "__main__":
+    PAGE.write_text(PLACE.sub(filled, PAGE.read_text("utf-8")), "utf-8")
+    next(grid_charts(Grid.of_table(TABLES / "gold_main"))).savefig(PICTURE)
