@@ -4,6 +4,7 @@ defaults:
   - override /backbone@_global_.backbone: own/gpn
 _target_: graphood.detect.gpn.Gpn
 _needs_: {backbone.flows: its own network}
+select_by: metric # the loss swings between epochs
 entropy_weight: 0.0001
 flows_alone: 5 # epochs before the encoder learns too
 detector: # minus the largest probability; graphood.detect.energy.Energy is minus the total evidence

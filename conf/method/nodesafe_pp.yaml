@@ -2,4 +2,4 @@
 defaults: [nodesafe, gnnsafe_pp@method, _self_]
 method:
   terms:
-    evenness: {lengths_from: 0, sums_from: 121, exposure: true}
+    evenness: {weight: 0.3, lengths_from: 0, sums_from: 121, exposure: true}
