@@ -19,7 +19,7 @@ from tqdm import tqdm
 from benchmarks.grids import GRIDS
 from graphood.config.compose import compose_job
 from graphood.data.dataset import Dataset, Source
-from graphood.graph import as_dense
+from graphood.features import as_dense
 from graphood.run.adaptation import Adapting
 from graphood.run.evaluation import Evaluation
 from graphood.run.fitting import fit, prepare

@@ -19,7 +19,9 @@ from torch import Tensor
 
 from graphood.config.compose import compose_job
 from graphood.data.dataset import Dataset, Source
-from graphood.graph import Edges, Graph, as_dense
+from graphood.edges import Edges
+from graphood.features import as_dense
+from graphood.graph import Graph
 from graphood.run.adaptation import Adapting
 from graphood.run.fitting import prepare
 from graphood.run.model import Model

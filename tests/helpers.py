@@ -13,7 +13,8 @@ import scipy.sparse
 import torch
 
 from graphood.config.compose import CONF
-from graphood.graph import Edges, Graph
+from graphood.edges import Edges
+from graphood.graph import Graph
 from graphood.testing import SMALL as SMALL
 
 ROOT = Path(__file__).resolve().parents[1]

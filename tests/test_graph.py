@@ -3,8 +3,10 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from graphood.edges import Edges
 from graphood.errors import GraphoodError
-from graphood.graph import Edges, Graph, as_dense, as_features
+from graphood.features import as_dense, as_features
+from graphood.graph import Graph
 from graphood.sparse import SparseMatrix
 from tests.helpers import dense_adjacency, edge_set, random_graph
 

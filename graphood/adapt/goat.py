@@ -16,9 +16,11 @@ from graphood.adapt.adapter import Adapted, Adapter, Fit
 from graphood.adapt.goat_losses import centring_regulariser, consistency_loss, offset_regulariser, symmetry_loss
 from graphood.adapt.summary import Summary
 from graphood.data.neighbours import Neighbours
+from graphood.edges import Edges
 from graphood.errors import Diverged, GraphoodError
+from graphood.features import as_dense
 from graphood.fit.method import Stepwise, means
-from graphood.graph import Edges, Graph, as_dense
+from graphood.graph import Graph
 from graphood.metrics import require_finite
 from graphood.nn import prompts
 from graphood.nn.backbones import Backbone

@@ -9,8 +9,9 @@ from torch import Tensor
 
 from graphood.adapt.smoothing import choose_strength, edge_agreement
 from graphood.data.scenario import Development
+from graphood.features import column_sums, joined
 from graphood.fit.method import pooled_metric
-from graphood.graph import Graph, column_sums, joined
+from graphood.graph import Graph
 from graphood.metrics import central_moments
 from graphood.nn.backbones import Backbone, Forward
 from graphood.nn.classes import class_means

@@ -6,7 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from graphood.graph import Edges, Graph, take_rows
+from graphood.edges import Edges
+from graphood.features import take_rows
+from graphood.graph import Graph
 
 
 class Neighbours:

@@ -5,7 +5,8 @@ from dataclasses import replace
 import torch
 
 from graphood.data.dataset import Dataset, Nodes
-from graphood.graph import Features, Graph, row_sums
+from graphood.features import Features, row_sums
+from graphood.graph import Graph
 from graphood.nn.part import Part
 from graphood.sparse import SparseMatrix
 

@@ -11,9 +11,10 @@ from graphood.data.dataset import Nodes
 from graphood.data.sampling import Batches
 from graphood.data.scenario import Development
 from graphood.detect.detector import Detector
+from graphood.edges import Edges
 from graphood.fit.method import frozen
 from graphood.fit.supervised import Supervised
-from graphood.graph import Edges, Graph
+from graphood.graph import Graph
 from graphood.metrics import auroc
 from graphood.nn.backbones import Backbone, Block, Dropout, Forward
 from graphood.nn.layers import Layer, LinearLayer, by_hop, fan_in

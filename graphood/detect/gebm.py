@@ -7,7 +7,7 @@ from torch import Tensor
 
 from graphood.data.scenario import Development
 from graphood.detect.detector import Detector
-from graphood.graph import Edges
+from graphood.edges import Edges
 from graphood.nn.backbones import Backbone, Forward
 from graphood.nn.classes import class_means
 from graphood.nn.energy import energy

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 
 from graphood.data.dataset import Nodes
 from graphood.data.scenario import Development
-from graphood.graph import Graph, joined, mapped_product, row_sums
+from graphood.features import joined, mapped_product, row_sums
+from graphood.graph import Graph
 from graphood.nn.backbones import Forward
 from graphood.nn.energy import Propagation, energy
 from graphood.nn.subspace import Subspace, Whitening

@@ -8,11 +8,11 @@ import scipy.sparse
 import torch
 from torch import Tensor, nn
 
+from graphood.edges import Edges
 from graphood.fit.term import Step, Term
-from graphood.graph import Edges
 from graphood.nn.backbones import Backbone
 from graphood.nn.classes import entropy
-from graphood.nn.layers import GCNLayer, Layer, LinearLayer
+from graphood.nn.layers import GCNLayer, Layer, LinearLayer, glorot
 from graphood.options import Count, DropRate, Weight
 from graphood.sparse import SparseMatrix
 
@@ -21,7 +21,7 @@ class TwinLayer(Layer):
     """A GCN layer's output on the edges, beside its output on the graph of walks."""
 
     def __init__(self, inputs: int, width: int, walks: int, length: int) -> None:
-        super().__init__(nn.init.xavier_uniform_(torch.empty(inputs, width)), 2 * width)
+        super().__init__(glorot(inputs, width), 2 * width)
         self.walks, self.length = walks, length
 
     def operators(self, edges: Edges) -> tuple[SparseMatrix, SparseMatrix]:

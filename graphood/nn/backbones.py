@@ -8,7 +8,9 @@ from typing import ClassVar, cast
 import torch
 from torch import Tensor, nn
 
-from graphood.graph import CHUNK, Edges, Features, Graph
+from graphood.edges import Edges
+from graphood.features import CHUNK, Features
+from graphood.graph import Graph
 from graphood.nn.layers import GATLayer, GCNLayer, Layer, LinearLayer, MixHopLayer, SAGELayer, TransformerLayer
 from graphood.nn.norm import BatchNorm
 from graphood.nn.part import Part

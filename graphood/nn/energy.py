@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from graphood.graph import Edges
+from graphood.edges import Edges
 from graphood.options import Isolated
 
 

@@ -8,15 +8,16 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from graphood.edges import Edges
 from graphood.errors import GraphoodError
-from graphood.graph import Edges, Features
+from graphood.features import Features
 from graphood.nn.attention import softmax_mean
 from graphood.sparse import MANY_ENTRIES, SparseMatrix
 
 NARROW = 16  # with fewer columns, MKL multiplies three times as fast by a weight that is stored transposed
 
 
-def _glorot(rows: int, columns: int) -> Tensor:
+def glorot(rows: int, columns: int) -> Tensor:
     return nn.init.xavier_uniform_(torch.empty(rows, columns))
 
 
@@ -48,7 +49,7 @@ class GCNLayer(Layer):
     """S X W, with S the GCN operator (Kipf and Welling, 2017)."""
 
     def __init__(self, inputs: int, width: int) -> None:
-        super().__init__(_glorot(inputs, width), width)
+        super().__init__(glorot(inputs, width), width)
 
     def propagate(self, z: Tensor, edges: Edges) -> Tensor:
         return edges.symmetric() @ z
@@ -122,9 +123,9 @@ class GATLayer(AttentionLayer):
     """Attention by LeakyReLU(a . z_j + b . z_i) over a node and its neighbours (Velickovic et al., 2018)."""
 
     def __init__(self, inputs: int, width: int, heads: int) -> None:
-        super().__init__(_glorot(inputs, width), width, heads)
-        self.sender = nn.Parameter(_glorot(heads, self.head_width))
-        self.receiver = nn.Parameter(_glorot(heads, self.head_width))
+        super().__init__(glorot(inputs, width), width, heads)
+        self.sender = nn.Parameter(glorot(heads, self.head_width))
+        self.receiver = nn.Parameter(glorot(heads, self.head_width))
 
     def attend(self, z: Tensor, edges: Edges, heads: slice) -> Tensor:
         z = self.of_heads(z, heads)

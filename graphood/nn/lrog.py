@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from graphood.graph import LARGE, Features, joined
+from graphood.features import Features, joined
+from graphood.graph import LARGE
 from graphood.nn.layers import fan_in
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from graphood.graph import Graph, entrywise
+from graphood.features import entrywise
+from graphood.graph import Graph
 
 ITERATIONS, SPARE = 4, 16  # of the power method, and the directions that it carries beyond the rank
 

@@ -8,8 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from graphood.edges import Edges
 from graphood.errors import GraphoodError
-from graphood.graph import Edges, Features, Graph, as_dense
+from graphood.features import Features, as_dense
+from graphood.graph import Graph
 from graphood.nn.backbones import Backbone
 from graphood.nn.part import Part
 

@@ -22,7 +22,8 @@ from graphood.data.tables.schema import Schema
 from graphood.detect.calibration import Calibration
 from graphood.detect.detector import Detector
 from graphood.errors import GraphoodError, reading
-from graphood.graph import Graph, scale_columns
+from graphood.features import scale_columns
+from graphood.graph import Graph
 from graphood.metrics import require_finite
 from graphood.nn.backbones import Backbone, Forward
 from graphood.nn.part import restore

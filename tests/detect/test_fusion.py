@@ -9,7 +9,8 @@ from torch.testing import assert_close
 from graphood.config.compose import compose_job
 from graphood.data.shifts.covariate import FAULTS
 from graphood.detect.mixture import normal_scores, outlying, proportions
-from graphood.graph import Edges, Graph
+from graphood.edges import Edges
+from graphood.graph import Graph
 from graphood.metrics import auroc
 from graphood.nn.backbones import Forward
 from graphood.nn.subspace import Subspace

@@ -5,7 +5,7 @@ import torch
 from torch.testing import assert_close
 from torch_geometric import nn as pyg
 
-from graphood.graph import Edges
+from graphood.edges import Edges
 from graphood.nn import layers
 from tests.helpers import random_graph
 

@@ -8,7 +8,8 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from graphood.graph import Edges, Graph
+from graphood.edges import Edges
+from graphood.graph import Graph
 
 Fault = Callable[[Graph, Tensor, Generator], Graph]
 RING = 8  # nodes

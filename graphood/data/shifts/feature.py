@@ -7,7 +7,8 @@ import scipy.sparse
 from torch import Tensor
 
 from graphood.data.shifts.perturbation import Perturbation
-from graphood.graph import Graph, as_array, as_features
+from graphood.features import as_array, as_features
+from graphood.graph import Graph
 
 
 class FeatureShift(Perturbation):

@@ -10,7 +10,8 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from graphood.graph import Graph, as_array, as_features
+from graphood.features import as_array, as_features
+from graphood.graph import Graph
 
 Rows: TypeAlias = csr_array | np.ndarray
 FeatureFault = Callable[[csr_array, csr_array, Generator], Rows]

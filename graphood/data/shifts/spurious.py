@@ -14,7 +14,8 @@ from graphood.data.dataset import Dataset, Nodes
 from graphood.data.scenario import Scenario, Target, stream, targets_of
 from graphood.data.shifts.domain import domain_split
 from graphood.data.split import Splitter
-from graphood.graph import Edges, Features, as_array, as_features
+from graphood.edges import Edges
+from graphood.features import Features, as_array, as_features
 from graphood.options import Count, Several
 
 

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from graphood.data.shifts.perturbation import Perturbation
-from graphood.graph import Edges, Graph
+from graphood.edges import Edges
+from graphood.graph import Graph
 
 
 class StructureShift(Perturbation):

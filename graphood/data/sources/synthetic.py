@@ -7,8 +7,10 @@ import numpy as np
 import torch
 
 from graphood.data.dataset import Dataset
+from graphood.edges import Edges
 from graphood.errors import GraphoodError
-from graphood.graph import CHUNK, Edges, Graph
+from graphood.features import CHUNK
+from graphood.graph import Graph
 from graphood.memory import require_memory
 from graphood.options import Count, Positive, Probability, Several, Weight
 

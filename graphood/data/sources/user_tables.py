@@ -20,7 +20,8 @@ from graphood.data.tables.reader import read
 from graphood.data.tables.schema import Schema
 from graphood.data.tables.table import Cells, Options, Table
 from graphood.errors import GraphoodError
-from graphood.graph import Graph, as_features
+from graphood.features import as_features
+from graphood.graph import Graph
 from graphood.options import Columns, Count, Location, Name
 
 MOST_CLASSES, MOST_DOMAINS = 1000, 100

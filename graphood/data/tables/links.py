@@ -7,8 +7,8 @@ import torch
 
 from graphood.data.tables.numbers import numbers
 from graphood.data.tables.table import Cells, Table
+from graphood.edges import Edges
 from graphood.errors import GraphoodError
-from graphood.graph import Edges
 
 
 def id_order(cells: Cells) -> np.ndarray:
