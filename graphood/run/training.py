@@ -66,12 +66,13 @@ def _trains_detector(method: Method) -> bool:
 
 def _key(job: Job, method: Method, development: Development, sampled: bool) -> str:
     """All that training depends on. So shifts with the same training nodes share weights, and so do most scores."""
-    config = _arguments({key: job.description.config[key] for key in ("seed", "backbone", "method", "sampling")})
+    config = _arguments({key: job.description.config[key] for key in ("seed", "backbone", "method")})
+    config["sampling"] = sampled and _arguments(job.description.config["sampling"])
     if not _trains_detector(method):
         del config["method"]["detector"]
     groups = [nodes_hash(group) for group in (development.train, development.validation, development.exposure)]
     code = code_hash(config | {"trainer": job.description.config["trainer"]})
-    return digest(config, groups, development.class_names, development.metric, sampled, vars(job.trainer), code)
+    return digest(config, groups, development.class_names, development.metric, vars(job.trainer), code)
 
 
 def _arguments(node: Any) -> Any:
