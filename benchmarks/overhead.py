@@ -13,6 +13,7 @@ from benchmarks.timing import report, seconds, sweep
 from graphood.config.compose import compose_job
 from graphood.data.sampling import Batches
 from graphood.data.scenario import Development
+from graphood.run.callbacks import Resumable
 from graphood.run.fitting import new_method, prepare
 from graphood.run.job import Job
 
@@ -32,7 +33,8 @@ def framed(overrides: list[str], development: Development) -> None:
     with TemporaryDirectory() as name, redirect_stdout(io.StringIO()):
         job = compose_job("train", overrides, Path(name))
         with job.logger.tracking(job.output_dir, job.description.settings, "bench", None):
-            job.trainer.fit(new_method(job, development), Batches(development), job.logger, Path(name, "resume.ckpt"))
+            resume = Resumable(Path(name, "resume.ckpt"), data_hash="")
+            job.trainer.fit(new_method(job, development), Batches(development), job.logger, resume)
 
 
 def compare(method: str) -> None:

@@ -20,7 +20,6 @@ from graphood.report.page import Section
 from graphood.report.table import adaptation_table, quality_table
 from graphood.run.adaptation import Adapting, Row, check_memory, summarised
 from graphood.run.fitting import Prepared, fit, new_method
-from graphood.run.folder import PROGRESS
 from graphood.run.job import Job
 from graphood.run.model import Model
 from graphood.run.node_tables import prediction_table, score_table, write_tables
@@ -56,7 +55,7 @@ class Adaptation(Job):
         with start(self) as run:
             names, metric = list(_targets(run.prepared.scenario)), run.prepared.scenario.development.metric
             self._check(adapters, run.prepared)
-            fitted = fit(self, _toward(run.prepared, names[0]), self.output_dir / PROGRESS)
+            fitted = fit(self, _toward(run.prepared, names[0]), resumable=True)
             model = fitted.model
             model.save(self.output_dir / "model.ckpt")
 

@@ -11,6 +11,7 @@ from lightning.pytorch.plugins.io import TorchCheckpointIO
 from tqdm import tqdm
 
 from graphood.data.scenario import stream
+from graphood.errors import GraphoodError
 from graphood.metrics import require_finite
 from graphood.run.folder import load_tensors, save_tensors
 from graphood.run.tracking import Tracker
@@ -71,9 +72,19 @@ class OwnNoise(Callback):
 class Resumable(Callback):
     """Keeps Lightning's checkpoint of the last round, with the state of the random numbers."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, data_hash: str) -> None:
+        self.path, self.data_hash = path, data_hash
         self.noise: dict[str, torch.Tensor] = {}
+
+    def progress(self) -> Path | None:
+        """The checkpoint to go on from, if there is one."""
+        if not self.path.exists():
+            return None
+        if load_tensors(self.path).get("data_hash") != self.data_hash:
+            raise GraphoodError(
+                f"the data has changed since {self.path} was saved; put it back to resume, or delete that file"
+            )
+        return self.path
 
     def on_train_start(self, trainer: Trainer, module: Any) -> None:
         self.saved = time.monotonic()
@@ -86,14 +97,14 @@ class Resumable(Callback):
         self.noise = {}
 
     def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
-        last = (
-            trainer.should_stop or trainer.current_epoch + 1 == trainer.max_epochs
-        )  # a restart must have a round left
+        # A restart must have a round left.
+        last = trainer.should_stop or trainer.current_epoch + 1 == trainer.max_epochs
         if not last and trainer.strategy.broadcast(time.monotonic() - self.saved >= LEAST_INTERVAL):
             trainer.save_checkpoint(self.path)
             self.saved = time.monotonic()
 
     def on_save_checkpoint(self, trainer: Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
+        checkpoint["data_hash"] = self.data_hash
         checkpoint["noise"] = {"cpu": torch.get_rng_state()}
         if module.device.type != "cpu":
             checkpoint["noise"]["device"] = torch.get_device_module(module.device).get_rng_state(module.device)

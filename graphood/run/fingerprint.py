@@ -8,7 +8,6 @@ import sysconfig
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.util import resolve_name
-from itertools import chain
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -30,8 +29,13 @@ def digest(*parts: Any) -> str:
 
 
 def data_hash(dataset: Dataset) -> str:
-    everything = chain(dataset.sources, dataset.validation, *dataset.targets.values())
-    return _of_tensors(tensor for nodes in everything for tensor in (*_tensors(nodes.graph), nodes.y))
+    """Of the graphs and labels, what they are called, and all that decides how they are split."""
+    groups = [dataset.sources, dataset.validation, *dataset.targets.values()]
+    ids = [[None if nodes.graph.ids is None else nodes.graph.ids.tolist() for nodes in group] for group in groups]
+    parts = [*dataset.public_split.items(), *dataset.domains.items(), ("time", dataset.time)]
+    division = [(name, _of_tensors([tensor])) for name, tensor in parts]
+    names = (ids, dataset.class_names, list(dataset.targets))
+    return digest([*map(nodes_hash, groups)], names, division, dataset.periods, dataset.metric)
 
 
 def nodes_hash(group: Sequence[Nodes]) -> list[str]:

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, cast
 
 import torch
@@ -18,6 +17,8 @@ from graphood.fit.method import Method
 from graphood.memory import require_memory
 from graphood.nn.backbones import Backbone, Forward
 from graphood.nn.layers import Layer
+from graphood.run.callbacks import Resumable
+from graphood.run.folder import PROGRESS
 from graphood.run.job import Job
 from graphood.run.loading import Data, load
 from graphood.run.model import Model
@@ -126,10 +127,11 @@ def _check_scoring(job: Job, backbone: Backbone, scenario: Scenario) -> None:
     require_memory(needed, f"scoring {graph.name}", remedy, job.trainer.device)
 
 
-def fit(job: Job, prepared: Prepared, resume: Path | None = None) -> Fitted:
+def fit(job: Job, prepared: Prepared, resumable: bool = False) -> Fitted:
     if isinstance(prepared.start, Model):
         return Fitted(prepared.start.to(job.trainer.device), prepared.notes, seconds=0.0)
     method = prepared.start
+    resume = Resumable(job.output_dir / PROGRESS, prepared.data.hash) if resumable else None
     seconds = train(job, method, prepared.scenario.development, resume)
     started = time.perf_counter()
     model = assemble(job, prepared, method)

@@ -15,7 +15,6 @@ from graphood.report.plots import energy_histograms, roc_curves
 from graphood.report.table import detection_table, planted_table, quality_table
 from graphood.run.evaluation import Evaluation, planted_faults
 from graphood.run.fitting import Fitted, fit, refuse_domain_adaptation
-from graphood.run.folder import PROGRESS
 from graphood.run.job import Job
 from graphood.run.model import Scores
 from graphood.run.node_tables import score_table, write_tables
@@ -32,7 +31,7 @@ class Training(Job):
             refuse_domain_adaptation(self, run.prepared)
             for name in test.targets:
                 _require_nodes(name, test.targets[name])
-            fitted = fit(self, run.prepared, self.output_dir / PROGRESS)
+            fitted = fit(self, run.prepared, resumable=True)
             model, rows, sections = fitted.model, [], []
 
             def record(graph: Graph, scores: Scores) -> None:

@@ -61,8 +61,8 @@ class Hardware:
         """One of the devices, for work that is not shared out."""
         return replace(self, devices=1, index=self.index + rank)
 
-    def fit(self, module: Stepwise, item: Batches | Graph, tracker: Tracker, resume: Path | None = None) -> None:
-        """With `resume`, progress is kept in that file, and training goes on from it if it exists."""
+    def fit(self, module: Stepwise, item: Batches | Graph, tracker: Tracker, resume: Resumable | None = None) -> None:
+        progress = resume.progress() if resume else None
         shared = self.processes > 1
         watch = Watch(Tracker() if shared else tracker)  # a log cannot follow into other processes
         callbacks: list[Callback] = [watch, *[OwnNoise(torch.initial_seed())] * shared]
@@ -78,15 +78,13 @@ class Hardware:
                 max_epochs=module.rounds,
                 logger=watch.tracker,
                 log_every_n_steps=1,
-                callbacks=callbacks + ([Resumable(resume)] if resume else []),
+                callbacks=callbacks + ([resume] if resume else []),
                 enable_checkpointing=False,
                 enable_progress_bar=False,
                 enable_model_summary=False,
             )
             try:
-                trainer.fit(
-                    module, datamodule=EveryRound(item), ckpt_path=resume if resume and resume.exists() else None
-                )
+                trainer.fit(module, datamodule=EveryRound(item), ckpt_path=progress)
             finally:
                 _dismantle(trainer, module)
         for row in module.rounds_logged if shared else ():

@@ -1,7 +1,6 @@
 """Training a method: on whole graphs or on samples, and only once where jobs can share the weights."""
 
 import time
-from pathlib import Path
 from typing import Any
 
 from graphood.data.sampling import Batches, SampledBatches
@@ -9,6 +8,7 @@ from graphood.data.scenario import Development
 from graphood.errors import GraphoodError
 from graphood.fit.method import Method
 from graphood.memory import require_memory
+from graphood.run.callbacks import Resumable
 from graphood.run.fingerprint import code_hash, digest, nodes_hash
 from graphood.run.folder import load_tensors, save_tensors
 from graphood.run.job import Job
@@ -37,7 +37,7 @@ def check_training(job: Job, method: Method, development: Development) -> None:
     require_memory(needed, "training on the whole graph", remedy, job.trainer.device)
 
 
-def train(job: Job, method: Method, development: Development, resume: Path | None) -> float:
+def train(job: Job, method: Method, development: Development, resume: Resumable | None) -> float:
     """Returns the seconds that training took, here or in the job whose weights are used."""
     sampled = is_sampled(job, method, development)
     path = job.weights_dir and job.weights_dir / f"{_key(job, method, development, sampled)[:24]}.pt"

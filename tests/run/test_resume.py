@@ -77,3 +77,23 @@ def test_a_full_disk_leaves_no_broken_file(tmp_path, monkeypatch, interrupt, cap
 def test_a_folder_in_use_is_refused(tmp_path, refused):
     with locked(tmp_path / "run"):
         assert "in use" in refused(*SMALL, "output_dir=run")
+
+
+def test_changed_data_does_not_resume(tmp_path, interrupt, capsys):
+    rows = [f"{node},{node % 2},{node % 7}" for node in range(200)]
+    nodes, original = tmp_path / "nodes.csv", "\n".join(["id,label,x", *rows])
+    nodes.write_text(original)
+    (tmp_path / "edges.csv").write_text("\n".join(["from,to", *(f"{node},{node + 2}" for node in range(198))]))
+    tables = ["dataset=csv", "dataset.nodes=nodes.csv", "dataset.edges=edges.csv", "dataset.label=label"]
+    arguments = [*tables, "method=gold", *QUICK_GOLD, "logger=none", "plots=none", "output_dir=run"]
+    interrupt(3)
+    assert execute("train", arguments) == 130
+    capsys.readouterr()
+
+    nodes.write_text(original.replace("\n5,1,5\n", "\n5,0,5\n"))
+    assert execute("train", arguments) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "the data has changed" in line
+    nodes.write_text(original)
+    assert execute("train", arguments) == 0
+    assert "Resuming after round 2 of 3" in capsys.readouterr().out
