@@ -9,7 +9,7 @@ t_id: null # the margins of Eq. 4; null derives both from the energies after the
 t_ood: null
 rounds: 10
 weight_decay: 0.0001 # of the backbone
-max_accuracy_drop: null # stop once validation accuracy is this far below the warm-up's
+max_accuracy_drop: null # keep the last round whose validation accuracy is at most this far below the warm-up's
 
 warmup:
   _target_: graphood.detect.gold.WarmUp

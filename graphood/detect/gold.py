@@ -85,7 +85,7 @@ class Gold(Method):
         self.warmup, self.imitation, self.separation = warmup, imitation, separation
         self.weight_decay, self.max_accuracy_drop = weight_decay, max_accuracy_drop
         self.moments: list[dict[str, Any]] = []  # after each of the first three steps, and at the end
-        self.last_good: Any = None
+        self.kept: dict[str, Any] = {}  # the last round within `max_accuracy_drop`, or else the nearest to it
 
     def check(self, development: Development) -> None:
         if self.needs_exposure and not development.exposure:
@@ -193,25 +193,26 @@ class Gold(Method):
         return {"weights": weights, "watched": self.watched, "generated": generated[:DRAWN].clone()}
 
     def protect_accuracy(self, development: Development) -> dict[str, float]:
-        """The paper's A.8: stop, and go back a round, once validation accuracy has fallen too far."""
+        """The paper's A.8. Accuracy often dips in the first rounds and recovers, so training goes on."""
         score = self.validation_score(development)
         if self.max_accuracy_drop is not None:
-            if self.warm_score - score <= self.max_accuracy_drop or self.current_epoch == 0:
-                self.last_good = self.snapshot(), self.watched
-            else:
-                state, self.watched = self.last_good
-                self.restore(state)
-                self.trainer.should_stop = True
-                self.notes.append(
-                    f"stopped after round {self.current_epoch}: the next took validation {development.metric}"
-                    f" from {self.warm_score:.1%} after the warm-up to {score:.1%}"
-                )
+            excess = max(0.0, self.warm_score - score - self.max_accuracy_drop)
+            if not self.kept or excess <= self.kept["excess"]:
+                state = {"weights": self.snapshot(), "watched": self.watched}
+                self.kept = {"round": self.current_epoch + 1, "excess": excess, **state}
         return {"round/id_score": score}
 
     def on_train_end(self) -> None:
+        if self.kept and self.kept["round"] < self.rounds:
+            self.restore(self.kept["weights"])
+            self.watched = self.kept["watched"]
+            self.notes.append(
+                f"the model is that of round {self.kept['round']}: the later ones lost more than"
+                f" {100 * (self.max_accuracy_drop or 0):g} points on the validation nodes since the warm-up"
+            )
         self.moments.append(self.moment(self.generated))
         self.generator.forget()
-        self.generated, self.last_good = torch.empty(0), None
+        self.generated, self.kept = torch.empty(0), {}
         if self.detector.use_mlp and self.weights["uncertainty"] == self.weights["divergence"] == 0:
             self.notes.append("the detector is untrained: with method.lam=0 and method.gamma=0 no loss reaches it")
         if (separation := auroc(*self.watched[:, 2:].unbind(1))) < 0.5:

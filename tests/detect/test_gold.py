@@ -70,16 +70,20 @@ def test_an_untrained_or_inverted_detector_is_reported(job, slope):
     assert ("inverted" in notes) == (slope < 0)
 
 
-def test_the_stop_goes_back_to_the_last_round_that_kept_accuracy(job):
+@pytest.mark.parametrize(
+    ("scores", "kept"),
+    [([0.9, 0.87, 0.8, 0.8], 2), ([0.9, 0.5, 0.87, 0.8], 3), ([0.5, 0.8, 0.6, 0.7], 2), ([0.9, 0.5, 0.5, 0.86], 4)],
+)
+def test_the_last_round_that_kept_accuracy_is_the_model(job, scores, kept):
     def run(rounds, scores):
         training = job(*SMALL, *QUICK_GOLD, f"method.rounds={rounds}", "method.max_accuracy_drop=0.05")
         prepared, scores = prepare(training), iter(scores)
         prepared.start.validation_score = lambda _: next(scores)
         return fit(training, prepared)
 
-    stopped, short = run(9, [0.9, 0.9, 0.87, 0.8]), run(2, [0.9, 0.9, 0.87])
-    assert "stopped after round 2" in stopped.notes[0]
-    assert_close(stopped.method.snapshot(), short.method.snapshot(), atol=0, rtol=0)
+    whole, short = run(4, [0.9, *scores]), run(kept, [0.9] * 5)
+    assert (f"the model is that of round {kept}" in " ".join(whole.notes)) == (kept < 4)
+    assert_close(whole.method.snapshot(), short.method.snapshot(), atol=0, rtol=0)
 
 
 @pytest.mark.parametrize("generator", choices("generator"))
