@@ -148,12 +148,14 @@ class Gold(Method):
             else:
                 latents = [self.backbone.embed(n.graph)[: n.graph.edges.typical] for n in development.train]
         self.generator.observe(torch.cat(latents))
-        losses = []
-        for _ in range(steps if learns else 0):
+        if not learns:
+            return {}
+        total = torch.zeros((), device=self.device)  # a list of small tensors would fragment the heap by gigabytes
+        for _ in range(steps):
             with self.low_precision():
                 loss = self.generator.loss(self.imitation.batch)
-            losses.append({"loss/generator": self.descend(optimizer, loss)})
-        return means(losses)
+            total += self.descend(optimizer, loss)
+        return {"loss/generator": total / steps}
 
     def losses(self, batch: Nodes, generated: Tensor) -> dict[str, Tensor]:
         """Step 2: classify the real nodes, and pull their energies away from the generated nodes'."""
