@@ -23,5 +23,3 @@ table:
   limits:
     - {rows: "GPR: (BatchNorm|Tent)", seeds: 0, why: GPR has no BatchNorm}
     - {rows: "GCN: Matcha", seeds: 0, why: Matcha needs GPR}
-    - {rows: GPR, columns: Photo|Actor, seeds: 0}
-    - {columns: Photo|Actor, seeds: 1}

@@ -11,5 +11,3 @@ table:
     FB-100: dataset=fb100 shift=domain
   figures: [cmd]
   by_target: true
-  limits:
-    - {columns: FB, seeds: 1}

@@ -12,5 +12,3 @@ table:
     Cora: dataset=cora
     Photo: dataset=photo
   figures: [seconds_target, seconds_fit, memory]
-  limits:
-    - {columns: Photo, seeds: 1}

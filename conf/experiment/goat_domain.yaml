@@ -18,4 +18,3 @@ table:
   baseline: ERM, Table 7
   limits:
     - {columns: Photo|FB, seeds: 0}
-    - {columns: Twitch, seeds: 1}

@@ -23,8 +23,6 @@ table:
   limits:
     - {rows: "GPR: (BatchNorm|Tent)", seeds: 0, why: GPR has no BatchNorm}
     - {rows: "(GCN|SAGE|GAT): Matcha", seeds: 0, why: Matcha needs GPR}
-    - {rows: GraphCTA, columns: FB, seeds: 0}
+    - {rows: GraphCTA|SAGE, columns: FB, seeds: 0}
     - {rows: GAT|GPR, columns: Photo|Twitch|FB, seeds: 0}
-    - {rows: SAGE, columns: Photo|FB, seeds: 0}
-    - {rows: SAGE, columns: Twitch, seeds: 1}
-    - {columns: Photo|FB, seeds: 1}
+    - {rows: SAGE, columns: Photo|Twitch, seeds: 1}

@@ -14,5 +14,3 @@ table:
     FB-100: dataset=fb100 shift=domain
   figures: [gain]
   by_target: true
-  limits:
-    - {columns: FB, seeds: 1}

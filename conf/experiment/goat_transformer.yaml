@@ -14,6 +14,3 @@ table:
     FB-100: dataset=fb100 shift=domain
   figures: [after, gain]
   baseline: ERM
-  limits:
-    - {columns: FB, seeds: 0}
-    - {columns: Photo|Twitch, seeds: 1}

@@ -20,5 +20,3 @@ table:
   means: {Cora: ^Cora}
   figures: [auroc, aupr, fpr95, id_score]
   baseline: GOLD
-  limits:
-    - {rows: Published, seeds: 1}

@@ -25,6 +25,6 @@ table:
   figures: [auroc, fpr95, id_score]
   baseline: GNNSafe
   limits:
-    - {rows: Published, columns: "Twitch|Cora [FL]", seeds: 0}
+    - {rows: Published, columns: Twitch, seeds: 0}
     - {rows: Published, seeds: 1}
-    - {columns: Twitch, seeds: 0}
+    - {columns: Twitch, seeds: 1}

@@ -20,4 +20,4 @@ table:
   figures: [seconds_fit, seconds_score, memory, fpr95]
   limits:
     - {rows: Published, columns: Photo|CS|Twitch, seeds: 0}
-    - {seeds: 1}
+    - {rows: Published, seeds: 1}

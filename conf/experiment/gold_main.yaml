@@ -41,6 +41,5 @@ table:
   baseline: GNNSafe
   by_target: true
   limits:
-    - {rows: Published, columns: Photo|CS, seeds: 0}
-    - {rows: Published, seeds: 1}
-    - {columns: Photo|CS|Twitch, seeds: 1}
+    - {rows: "Published.*VAE", columns: Photo|CS, seeds: 0}
+    - {rows: Published, columns: Photo|CS, seeds: 1}

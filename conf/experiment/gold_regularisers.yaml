@@ -26,6 +26,6 @@ table:
   figures: [auroc, aupr, fpr95, id_score]
   baseline: GOLD
   limits:
-    - {rows: Published, columns: "Photo|Cora [FL]", seeds: 0}
+    - {rows: Published, columns: "Photo|Twitch|Cora [FL]", seeds: 0}
     - {rows: Published, seeds: 1}
-    - {columns: Photo|Twitch, seeds: 1}
+    - {columns: Photo, seeds: 1}

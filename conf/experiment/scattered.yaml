@@ -30,5 +30,3 @@ table:
     CS F: dataset=coauthor_cs shift=feature
   figures: [auroc, fpr95, flagged, false_alarms]
   baseline: fusion
-  limits:
-    - {columns: Photo|CS, seeds: 1}
