@@ -76,7 +76,7 @@ def _quality_against_time(grid: Grid) -> Iterator[Figure]:
     if len(means) < 4:
         return
     seconds = {line: fmean(fmean(grid.values(line, c, clock).values()) for c in columns) for line in means}
-    chart, (panel,) = panels(1, width=7.5, height=4.6)
+    chart, (panel,) = panels(1, width=8.5, height=5.2)
     points = {line: (max(seconds[line], 1e-3), fmean(values)) for line, values in means.items()}
     panel.plot(*zip(*points.values(), strict=True), "o", markersize=4.5, zorder=3)
     panel.set(xscale="log", xlabel=MEASURES[clock].title.lower(), ylabel=_label(figure))
@@ -90,21 +90,24 @@ def _quality_against_time(grid: Grid) -> Iterator[Figure]:
 
 
 def _annotate(panel: Axes, points: dict[Line, tuple[float, float]], blocks: bool) -> None:
-    """Each label goes to the nearest place beside its point that covers no other label or point."""
+    """Each label goes to the nearest place beside its point, inside the panel, that covers no other label or point."""
     chart: Any = panel.figure
     chart.draw_without_rendering()
     spots = panel.transData.transform(list(points.values()))
-    taken = [(x - 4, y - 4, x + 4, y + 4) for x, y in spots]
+    taken = [(x - 6, y - 6, x + 6, y + 6) for x, y in spots]
     for (line, point), (x, y) in zip(points.items(), spots, strict=True):
         text = f"{line[1]} ({line[0].split()[0].lower()})" if blocks and line[0] else line[1]
-        width = 7.2 * len(text)
+        probe = panel.text(*point, literal(text), fontsize=8)
+        width = probe.get_window_extent().width
+        probe.remove()
         boxes = [
             (x + left, y + up - 6, x + left + width, y + up + 6)
             for up in sorted(range(-78, 79, 6), key=abs)
-            for left in (10, -10 - width)
+            for left in (10 + abs(up), -10 - abs(up) - width)  # a slanted line is easier to follow
         ]
+        inside = (b for b in boxes if panel.bbox.contains(*b[:2]) and panel.bbox.contains(*b[2:]))
         box = next(
-            (b for b in boxes if not any(b[0] < t[2] and t[0] < b[2] and b[1] < t[3] and t[1] < b[3] for t in taken)),
+            (b for b in inside if not any(b[0] < t[2] and t[0] < b[2] and b[1] < t[3] and t[1] < b[3] for t in taken)),
             boxes[0],
         )
         taken.append(box)
@@ -112,7 +115,7 @@ def _annotate(panel: Axes, points: dict[Line, tuple[float, float]], blocks: bool
         arrow = (
             {"arrowstyle": "-", "color": "0.7", "linewidth": 0.6, "relpos": (not right, 0.5)} if abs(up) > 1 else None
         )
-        place = (10 if right else -10, up)
+        place = (box[0 if right else 2] - x, up)
         panel.annotate(
             literal(text),
             point,
