@@ -1,21 +1,25 @@
 defaults:
   - common
   - _self_
-  - dataset: digits
-  - shift: ${pick:${dataset},{twitch:domain,fb100:domain,citation:domain,arxiv:time,elliptic:time,actor:covariate,tolokers:covariate,csv:none,pyg:none},spurious}
+  - protocol: adapt
+  - shift: ${for_adapt/shift}
   - backbone: gcn
   - generator: ldm
-  - method: ${pick:${dataset},{csv:fusion,pyg:fusion},erm}
-  - adapter: ${pick:${dataset},{csv:align,pyg:align},goat}
+  - method: erm
+  - adapter: ${for_adapt/adapter}
+  - dataset: digits # after the groups whose choices it may override
+  - optional preset/adapt: ${dataset}
+  - optional preset/adapt_task: ${dataset}_${shift}_${backbone}
+  - optional preset/method: ${method}_${dataset}
+  - optional preset/adapter: ${adapter}_${dataset}
+  - optional preset/sweeper: ${hydra/sweeper}
   - trainer: auto
   - logger: wandb
   - experiment: null
-  - optional experiment/by_generator: ${experiment}_${generator} # generators differ in their keys
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
 _target_: graphood.run.adapt.Adaptation
-entry: adapt
 
 search:
   _target_: graphood.run.search.Search

@@ -1,4 +1,9 @@
-# What all entry points share.
+# What all commands share.
+defaults:
+  # Two names, and no files: the choices of `adapt`, which a data set may override under any command.
+  - optional for_adapt/shift: spurious
+  - optional for_adapt/adapter: goat
+  - _self_
 
 seed: 0
 false_alarm_rate: 0.05 # the share of in-distribution nodes that may be flagged
@@ -11,16 +16,16 @@ isolated_nodes: keep # their energy, when it is propagated; the benchmark's data
 
 preprocess:
   _target_: graphood.data.preprocess.Preprocess
-  normalize: ${pick:${entry},{train:true,adapt:false}}
-  undirected: ${pick:${entry},{train:true,adapt:false}}
+  normalize: true
+  undirected: true
 
 split:
   _target_: graphood.data.split.Splitter
   train: 0.1
   validation: 0.1
   calibration: 0.5 # of the validation nodes
-  public: ${pick:${entry},{train:true,adapt:false}} # use the data set's own split, if it has one
-  whole_graphs: ${pick:${entry},{train:false,adapt:true}} # validate on validation graphs, if the shift has them
+  public: true # use the data set's own split, if it has one
+  whole_graphs: false # validate on validation graphs, if the shift has them
 
 sampling:
   _target_: graphood.data.sampling.Sampling
@@ -38,7 +43,7 @@ hydra:
     dir: ${first:${output_dir},multirun/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}}
   help:
     template: |
-      usage: graphood ${entry} [-m] [group=choice ...] [key=value ...]
+      usage: graphood ${hydra.job.config_name} [-m] [group=choice ...] [key=value ...]
 
       -m runs every combination of comma-separated values. --config-dir adds your own YAML files.
 

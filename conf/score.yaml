@@ -1,19 +1,22 @@
 defaults:
   - common
   - _self_
-  - dataset: csv
+  - protocol: train # data sets are read as for training
   - shift: none
   - backbone: gcn # the checkpoint has its own
   - generator: ldm
   - method: erm # choose yours if it is defined outside the package, so that the checkpoint can be read
   - adapter: none
+  - dataset: csv
+  - optional preset/adapter: ${adapter}_${dataset}
   - trainer: auto
   - logger: none
+  - override shift: none # whatever the data set's are
+  - override method: erm
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
 _target_: graphood.run.score.Scoring
-entry: train # data sets are read as for training
 previous: null
 fail_on_shift: false
 

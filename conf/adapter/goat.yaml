@@ -1,6 +1,6 @@
 _target_: graphood.adapt.goat.Goat
 _partial_: true
-lr: ${pick:${hydra:runtime.choices.dataset},{citation:0.0000001},0.000001} # on citation any real step loses
+lr: 0.000001
 alpha: 0.5 # the loss is alpha lam (symmetry + consistency) + (1 - alpha) regulariser
 lam: 1.0
 regulariser: offset # Algorithm 1's; centring is a reading of Eq. 11, and needs BatchNorm

@@ -1,7 +1,7 @@
 _target_: graphood.nn.backbones.GAT
 _partial_: true
-hidden: ${pick:${entry},{train:64,adapt:32}} # all heads together
-heads: ${pick:${entry},{train:8,adapt:4}}
-layers: ${pick:${entry}_${hydra:runtime.choices.dataset},{adapt_arxiv:5,adapt_elliptic:5},2}
+hidden: ${protocol.hidden} # all heads together
+heads: ${protocol.heads}
+layers: ${protocol.layers}
 batch_norm: true
 dropout: 0.0

@@ -1,6 +1,6 @@
 _target_: graphood.nn.backbones.GCN
 _partial_: true
-hidden: ${pick:${entry},{train:64,adapt:32}}
-layers: ${pick:${entry}_${hydra:runtime.choices.dataset},{adapt_arxiv:5,adapt_elliptic:5},2}
+hidden: ${protocol.hidden}
+layers: ${protocol.layers}
 batch_norm: true
 dropout: 0.0

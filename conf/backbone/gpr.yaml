@@ -1,6 +1,6 @@
 _target_: graphood.nn.backbones.GPR
 _partial_: true
-hidden: ${pick:${entry},{train:64,adapt:32}}
+hidden: ${protocol.hidden}
 hops: 10
 teleport: 0.1 # the hop weights start as those of personalised PageRank
 dropout: 0.0

@@ -1,4 +1,9 @@
 # @package _global_
+defaults:
+  - override /shift: none
+  - override /method: fusion
+  - override /for_adapt/adapter: align
+
 dataset:
   _target_: graphood.data.sources.user_tables.UserTables
   nodes: ??? # a CSV, TSV or Parquet file with a row a node

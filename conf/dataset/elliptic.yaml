@@ -1,4 +1,7 @@
 # @package _global_
+defaults:
+  - override /shift: time
+
 dataset:
   _target_: graphood.data.sources.elliptic.Elliptic
   periods: # first and last time step

@@ -1,4 +1,9 @@
 # @package _global_
+defaults:
+  - override /shift: none
+  - override /method: fusion
+  - override /for_adapt/adapter: align
+
 dataset:
   _target_: graphood.data.sources.pyg.Pyg
   data: # add its arguments, as +dataset.data.root=data

@@ -9,7 +9,7 @@ _released_:
   twitch: {lr: 0.01, k: 3, t: 1, s: 5, beta: 3.0, last: 30.0, editor: 0.001}
   elliptic: {lr: 0.0002, k: 3, t: 1, s: 5, beta: 1.0, last: 1.0, editor: 0.0001}
   arxiv: {lr: 0.005, k: 5, t: 5, s: 1, beta: 0.5, last: 0.5, editor: 0.01}
-_row_: ${pick:${hydra:runtime.choices.dataset},${_released_},${_released_.fb100}}
+_row_: ${oc.select:_released_.${hydra:runtime.choices.dataset},${_released_.fb100}}
 
 method:
   lr: ${_row_.lr}

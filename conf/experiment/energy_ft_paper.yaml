@@ -13,7 +13,7 @@ _released_:
   coauthor_cs_label: {inside: -9.0, outside: -2.0, weight: 0.01}
   twitch_domain: {inside: -7.0, outside: -2.0, weight: 0.1}
   arxiv_time: {inside: -9.0, outside: -4.0, weight: 0.01}
-_row_: ${pick:${hydra:runtime.choices.dataset}_${hydra:runtime.choices.shift},${_released_},${_released_.cora_structure}}
+_row_: ${oc.select:_released_.${hydra:runtime.choices.dataset}_${hydra:runtime.choices.shift},${_released_.cora_structure}}
 
 method:
   terms:

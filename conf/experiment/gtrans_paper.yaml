@@ -27,7 +27,7 @@ _released_:
   arxiv_sage: {lr: 0.001, edge_lr: 0.5, rounds: 2, steps: 4, ratio: 0.005}
   arxiv_gpr: {lr: 0.001, edge_lr: 0.1, rounds: 1, steps: 4, ratio: 0.05}
   arxiv_gat: {lr: 0.005, edge_lr: 0.1, rounds: 1, steps: 10, ratio: 0.0}
-_row_: ${pick:${hydra:runtime.choices.dataset}_${hydra:runtime.choices.backbone},${_released_},${_released_.cora_gcn}}
+_row_: ${oc.select:_released_.${hydra:runtime.choices.dataset}_${hydra:runtime.choices.backbone},${_released_.cora_gcn}}
 
 adapter:
   feature_lr: ${_row_.lr}

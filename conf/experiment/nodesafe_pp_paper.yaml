@@ -10,7 +10,7 @@ _released_:
   citeseer_feature: 1.0
   pubmed_structure: 2.0
   pubmed_feature: 1.0
-_row_: ${pick:${hydra:runtime.choices.dataset}_${hydra:runtime.choices.shift},${_released_},${_released_.other}}
+_row_: ${oc.select:_released_.${hydra:runtime.choices.dataset}_${hydra:runtime.choices.shift},${_released_.other}}
 
 method:
   terms:

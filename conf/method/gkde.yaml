@@ -3,7 +3,7 @@ defaults: [erm@method, _self_]
 method:
   _target_: graphood.detect.gkde.Gkde
   prior_weight: 0.001
-  epochs: ${pick:${hydra:runtime.choices.dataset},{photo:1000},200} # as released
+  epochs: 200
   teacher_epochs: ${.epochs}
   teacher_decay: 0.0005 # at the benchmark's 0.01 the teacher learns nothing
 backbone:

@@ -4,7 +4,7 @@ defaults:
   - override /backbone@_global_.backbone: own/gpn
 _target_: graphood.detect.gpn.Gpn
 _needs_: {backbone.flows: its own network}
-epochs: ${pick:${hydra:runtime.choices.dataset},{photo:1000},200} # as released; on Photo it starts to learn late
+epochs: 200
 select_by: metric # the loss swings between epochs
 entropy_weight: 0.0001
 flows_alone: 5 # epochs before the encoder learns too

@@ -13,7 +13,7 @@ from graphood.errors import GraphoodError
 from graphood.options import Isolated
 
 # Keys that other keys read by interpolation. They are no arguments of the job.
-SHARED: dict[str, Any] = {"entry": Any, "generator": Any, "isolated_nodes": Isolated}
+SHARED: dict[str, Any] = {"protocol": Any, "generator": Any, "isolated_nodes": Isolated}
 CANDIDATES = Annotated[list[Any], Field(min_length=1)]
 
 

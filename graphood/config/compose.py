@@ -31,7 +31,7 @@ def composed(entry: str, overrides: Sequence[str], config_dir: Path | None = Non
     outer = GlobalHydra.instance().hydra, HydraConfig.instance().cfg  # the caller may be a Hydra program too
     GlobalHydra.instance().clear()
     try:
-        with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+        with hydra.initialize_config_dir(str(CONF)):
             own = (
                 [f"hydra.searchpath=[{json.dumps(f'file://{config_dir.resolve()}', ensure_ascii=False)}]"]
                 if config_dir

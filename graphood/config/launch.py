@@ -68,7 +68,7 @@ def _through_hydra(entry: str, arguments: Sequence[str], run: Callable[[DictConf
             raise JobFailed
 
     try:
-        hydra.main(str(CONF), entry, version_base="1.3")(task)()
+        hydra.main(str(CONF), entry)(task)()
     except (JobFailed, FolderTaken):
         return 1
     return min(filter(None, statuses), default=0)

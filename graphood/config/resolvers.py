@@ -1,6 +1,5 @@
 """The functions that the YAML files may call."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +7,6 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 from platformdirs import user_cache_dir
-
-
-def pick(key: object, cases: Mapping[str, Any], default: Any = None) -> Any:
-    """`${pick:${entry},{train:64,adapt:32}}`"""
-    return cases.get(str(key), default)
 
 
 def first(*values: Any) -> Any:
@@ -27,7 +21,6 @@ def sweep_folder(name: str) -> str | None:
 
 
 def register() -> None:
-    OmegaConf.register_new_resolver("pick", pick, replace=True)
-    OmegaConf.register_new_resolver("sweep_folder", sweep_folder, replace=True)
-    OmegaConf.register_new_resolver("first", first, replace=True)
-    OmegaConf.register_new_resolver("cache_dir", lambda: user_cache_dir("graphood"), replace=True)
+    OmegaConf.register_resolver("sweep_folder", sweep_folder, replace=True)
+    OmegaConf.register_resolver("first", first, replace=True)
+    OmegaConf.register_resolver("cache_dir", lambda: user_cache_dir("graphood"), replace=True)
