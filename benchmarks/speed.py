@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks import overhead, parts, scale, steps, tables
 from benchmarks.timing import report, runs
-from graphood.errors import quiet_libraries
+from graphood.errors import GraphoodError, quiet_libraries
 
 
 def papers(yardstick: Path | None) -> None:
@@ -47,7 +47,10 @@ def main() -> None:
     print("A ratio is the reference's time over ours.")
     for name in options.only:
         print(f"\n{name}")
-        sections[name]()
+        try:
+            sections[name]()
+        except GraphoodError as error:
+            sys.exit(f"error: {error}")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch_geometric.nn import APPNP, GATConv, GCNConv, MixHopConv, SAGEConv, TransformerConv
 
 from graphood.data.dataset import Nodes
+from graphood.nn.pyg import require_pyg_layers
 
 WIDTH, HEADS = 64, 8
 
@@ -15,6 +16,7 @@ WIDTH, HEADS = 64, 8
 class Stock(nn.Module):
     def __init__(self, name: str, features: int, classes: int) -> None:
         super().__init__()
+        require_pyg_layers("this benchmark")
         layers: dict[str, Callable[[], tuple[nn.Module, int, nn.Module]]] = {
             "gcn": lambda: (GCNConv(features, WIDTH), WIDTH, GCNConv(WIDTH, classes)),
             "sage": lambda: (SAGEConv(features, WIDTH), WIDTH, SAGEConv(WIDTH, classes)),

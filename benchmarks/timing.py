@@ -26,7 +26,7 @@ PRODUCTS = ("mm", "addmm", "bmm", "mv", "_embedding_bag", "_embedding_bag_forwar
 
 
 def choices(group: str) -> list[str]:
-    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+    return sorted(path.stem for path in (CONF / group).glob("*.yaml") if not path.stem.startswith("own_"))
 
 
 def seconds(call: Callable[[], object], repeats: int = REPEATS) -> float:

@@ -36,7 +36,7 @@ sampling:
 hydra:
   output_subdir: null # the run writes its own, resolved config
   callbacks:
-    keep_earlier_sweep: {_target_: graphood.config.launch.KeepEarlierSweep}
+    sweeping: {_target_: graphood.config.sweep.Sweeping}
   run:
     dir: ${first:${output_dir},outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}}
   sweep:

@@ -8,6 +8,7 @@ defaults:
   - method: erm # choose yours if it is defined outside the package, so that the checkpoint can be read
   - adapter: none
   - dataset: csv
+  - optional preset/method: ${method}_${dataset}
   - optional preset/adapter: ${adapter}_${dataset}
   - trainer: auto
   - logger: none

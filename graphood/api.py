@@ -18,7 +18,7 @@ from graphood.config.compose import compose_job
 from graphood.data.dataset import Nodes
 from graphood.data.scenario import stream
 from graphood.data.sources.pyg import Pyg
-from graphood.errors import GraphoodError
+from graphood.errors import GraphoodError, within_memory
 from graphood.fit.supervised import Supervised
 from graphood.nn.wrapped import Wrapped
 from graphood.run import fitting
@@ -162,7 +162,7 @@ def _literal(key: str, value: Any) -> str:
 @contextmanager
 def _contained() -> Iterator[None]:
     """The caller's random numbers and gradient mode stay as they were."""
-    with torch.random.fork_rng(), torch.inference_mode(False), torch.enable_grad():
+    with torch.random.fork_rng(), torch.inference_mode(False), torch.enable_grad(), within_memory():
         yield
 
 

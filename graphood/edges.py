@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,10 +11,8 @@ from torch import Tensor
 
 from graphood.sparse import Pattern, SparseMatrix
 
-T = TypeVar("T")
 
-
-def _once(store: dict[Any, Any], key: object, build: Callable[[], T]) -> T:
+def _once[T](store: dict[Any, Any], key: object, build: Callable[[], T]) -> T:
     if key not in store:
         store[key] = build()
     return store[key]
@@ -24,7 +22,7 @@ def _operator(build: Callable[..., SparseMatrix]) -> Callable[..., SparseMatrix]
     """Build once, unless the weights are being learned: a kept result would be stale after a step."""
 
     @wraps(build)
-    def cached(edges: "Edges", *args: int) -> SparseMatrix:
+    def cached(edges: Edges, *args: int) -> SparseMatrix:
         if edges.weight is not None and edges.weight.requires_grad:
             return build(edges, *args)
         return _once(edges._operators, (build.__name__, args), lambda: build(edges, *args))
@@ -99,28 +97,28 @@ class Edges:
     def weights(self) -> Tensor:
         return torch.ones(len(self), device=self.index.device) if self.weight is None else self.weight
 
-    def thinned(self, share: float) -> "Edges":
+    def thinned(self, share: float) -> Edges:
         """With a random `share` of the edges dropped. The loops that hold a sample's degrees stay."""
         kept = torch.rand(len(self), device=self.index.device) >= share
         return self.reweighted(
             self.weights * (kept if self.typical is None else kept | (self.index[0] == self.index[1]))
         )
 
-    def derived(self, key: object, build: Callable[[], T]) -> T:
+    def derived[T](self, key: object, build: Callable[[], T]) -> T:
         """Something that follows from the links alone. It is built once, for all their weightings."""
         return _once(self._patterns, key, build)
 
-    def without(self, dropped: Tensor) -> "Edges":
+    def without(self, dropped: Tensor) -> Edges:
         """Less the edges of a mask."""
         return Edges(self.index[:, ~dropped], self.num_nodes, None if self.weight is None else self.weight[~dropped])
 
-    def reweighted(self, weight: Tensor) -> "Edges":
+    def reweighted(self, weight: Tensor) -> Edges:
         """The same edges with other weights, at no cost in sorting. A weight of 0 drops an edge."""
         edges = replace(self, weight=weight)
         object.__setattr__(edges, "_patterns", self._patterns)
         return edges
 
-    def undirected(self) -> "Edges":
+    def undirected(self) -> Edges:
         """Each edge once in each direction."""
         if self.weight is None and "undirected" in self._patterns:
             return self
@@ -129,7 +127,7 @@ class Edges:
         edges._patterns["undirected"] = True
         return edges
 
-    def simple(self) -> "Edges":
+    def simple(self) -> Edges:
         """Each edge once, in order, and no self-loops. Repeats keep their largest weight."""
         source, target = self.index.cpu().numpy()
         keep = source != target
@@ -147,7 +145,7 @@ class Edges:
         np.divmod(keys, self.num_nodes, out=(index[0], index[1]))
         return Edges(torch.from_numpy(index), self.num_nodes, weight).to(self.index.device)
 
-    def to(self, device: torch.device) -> "Edges":
+    def to(self, device: torch.device) -> Edges:
         return replace(
             self, index=self.index.to(device), weight=None if self.weight is None else self.weight.to(device)
         )

@@ -1,5 +1,6 @@
 """The error that users are meant to read."""
 
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -19,6 +20,14 @@ class Shifted(GraphoodError):
     status = 3
 
 
+class Interrupted(KeyboardInterrupt):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+
+    def __str__(self) -> str:
+        return f"the same command with output_dir={self.args[0]} goes on from here"
+
+
 class Diverged(GraphoodError):
     def __init__(self, cause: str) -> None:
         super().__init__(f"the run diverged: {cause}; try a lower learning rate")
@@ -30,11 +39,25 @@ def reading(path: Path) -> Iterator[None]:
     """Blame `path` for whatever goes wrong: a parser can raise nearly anything on a damaged file."""
     try:
         yield
-    except (GraphoodError, MemoryError):
+    except GraphoodError, MemoryError:
         raise
     except Exception as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error) or type(error).__name__
         raise GraphoodError(f"cannot read {path}: {cause}") from error
+
+
+@contextmanager
+def within_memory() -> Iterator[None]:
+    """Torch tells of a failed allocation by a `RuntimeError`, in other words on each device."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        cause = str(error).partition("\n")[0]
+        if not isinstance(error, MemoryError) and not re.search("out of memory|can't allocate memory", cause):
+            raise
+        who, way = ("the GPU", "trainer=cpu") if re.search("CUDA|MPS", cause) else ("the job", "more memory")
+        remedy = f"use sampling.mode=neighbours, a lower backbone.hidden, or {way}"
+        raise GraphoodError(f"{who} ran out of memory; {remedy}") from error
 
 
 def complain(message: object) -> None:

@@ -50,3 +50,16 @@ def locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         os.close(handle)
+
+
+@contextmanager
+def environment(**values: str) -> Iterator[None]:
+    """Sets variables for a while. Those that anyone else sets meanwhile go too."""
+    before = dict(os.environ)
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update({name: before[name] for name in values if name in before})

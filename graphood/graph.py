@@ -38,7 +38,7 @@ class Graph:
         edge_weight: Tensor | None = None,
         name: str = "graph",
         ids: np.ndarray | None = None,
-    ) -> "Graph":
+    ) -> Graph:
         """Build a graph from arrays that came from outside."""
         features, index = as_features(x), torch.as_tensor(edge_index, dtype=torch.int64)
         num_nodes = features.shape[0]
@@ -53,7 +53,7 @@ class Graph:
         return cls(features, Edges(index, num_nodes, edge_weight), name, ids)
 
     @classmethod
-    def from_pyg(cls, data: "Data", name: str = "graph") -> "Graph":
+    def from_pyg(cls, data: Data, name: str = "graph") -> Graph:
         x = data.x.detach().cpu()
         if x.layout != torch.strided:
             x = x.to_sparse_coo().coalesce()
@@ -63,7 +63,7 @@ class Graph:
         weight = None if data.edge_weight is None else data.edge_weight.detach().float().cpu()
         return cls.checked(x, data.edge_index.cpu(), weight, name)
 
-    def to_pyg(self) -> "Data":
+    def to_pyg(self) -> Data:
         from torch_geometric.data import Data  # most runs never need this second of imports
 
         return Data(x=as_dense(self.x), edge_index=self.edges.index, edge_weight=self.edges.weight)
@@ -88,7 +88,7 @@ class Graph:
     def device(self) -> torch.device:
         return self.edges.index.device
 
-    def subgraph(self, keep: Tensor, name: str) -> "Graph":
+    def subgraph(self, keep: Tensor, name: str) -> Graph:
         """The graph induced on the nodes of the mask `keep`. They keep their ids."""
         inside = keep[self.edges.index].all(dim=0)
         index = (keep.cumsum(0) - 1)[self.edges.index[:, inside]]
@@ -98,7 +98,7 @@ class Graph:
         unseen = None if self.unseen is None else self.unseen[rows]
         return Graph(as_features(as_array(self.x)[rows]), edges, name, self.node_ids[rows], unseen)
 
-    def to(self, device: torch.device) -> "Graph":
+    def to(self, device: torch.device) -> Graph:
         if device == self.device:
             return self
         if device not in self._copies:
@@ -106,5 +106,5 @@ class Graph:
         return self._copies[device]
 
     @cached_property
-    def _copies(self) -> dict[torch.device, "Graph"]:
+    def _copies(self) -> dict[torch.device, Graph]:
         return {}

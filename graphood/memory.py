@@ -14,7 +14,8 @@ CGROUP_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/
 def free_bytes(device: torch.device) -> int:
     """The least of what the machine, the container and `ulimit -v` leave."""
     if device.type == "cuda":
-        return torch.cuda.mem_get_info(device)[0] + torch.cuda.memory_reserved(device)
+        idle = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)  # torch's own spare blocks
+        return torch.cuda.mem_get_info(device)[0] + idle
     used, free = psutil.Process().memory_info(), [psutil.virtual_memory().available]
     limits = (path.read_text().strip() for path in CGROUP_LIMITS if path.is_file())
     free += [int(limit) - used.rss for limit in limits if limit.isdigit()]

@@ -28,7 +28,7 @@ class Pattern:
             raise GraphoodError(f"{len(self.col):,} edges or non-zero features are more than 32-bit offsets can count")
 
     @classmethod
-    def sort(cls, row: Tensor, col: Tensor, shape: tuple[int, int]) -> tuple["Pattern", Tensor]:
+    def sort(cls, row: Tensor, col: Tensor, shape: tuple[int, int]) -> tuple[Pattern, Tensor]:
         """The pattern of unordered entries, and the order in which it holds them."""
         row, col = row.int().contiguous(), col.int().contiguous()
         if row.is_cpu:  # SciPy's transpose is a counting sort, in a third of the time and memory of torch's
@@ -50,7 +50,7 @@ class Pattern:
     _kept_rows = cached_property(_rows)
 
     @cached_property
-    def transposed(self) -> tuple["Pattern", Tensor]:
+    def transposed(self) -> tuple[Pattern, Tensor]:
         return self.sort(self.col, self.row, (self.shape[1], self.shape[0]))
 
     def sampled_product(self, left: Tensor, right: Tensor) -> Tensor:
@@ -79,7 +79,7 @@ class SparseMatrix:
         where = (self.pattern.row, self.pattern.col)
         return self.values.new_zeros(self.shape).index_put(where, self.values, accumulate=True)
 
-    def to(self, device: torch.device) -> "SparseMatrix":
+    def to(self, device: torch.device) -> SparseMatrix:
         pattern = Pattern(self.pattern.crow.to(device), self.pattern.col.to(device), self.shape)
         return SparseMatrix(pattern, self.values.to(device))
 
@@ -88,7 +88,7 @@ class SparseMatrix:
         return self.pattern.shape
 
     @cached_property
-    def T(self) -> "SparseMatrix":
+    def T(self) -> SparseMatrix:
         """The transpose, for backward passes: no gradient flows through it."""
         pattern, order = self.pattern.transposed
         return SparseMatrix(pattern, self.values.detach().index_select(0, order))
@@ -98,16 +98,16 @@ class SparseMatrix:
             return _Product.apply(self.values, dense, self)
         return _product(self, dense)
 
-    def take_rows(self, rows: Tensor) -> "SparseMatrix":
+    def take_rows(self, rows: Tensor) -> SparseMatrix:
         return self.from_scipy(self.to_scipy()[rows.cpu().numpy()]).to(self.values.device)
 
     def row_sums(self) -> Tensor:
         return (self @ self.values.new_ones(self.shape[1], 1)).squeeze(1)
 
-    def scale_rows(self, scale: Tensor) -> "SparseMatrix":
+    def scale_rows(self, scale: Tensor) -> SparseMatrix:
         return SparseMatrix(self.pattern, self.values * scale.index_select(0, self.pattern.row))
 
-    def scale_columns(self, scale: Tensor) -> "SparseMatrix":
+    def scale_columns(self, scale: Tensor) -> SparseMatrix:
         return SparseMatrix(self.pattern, self.values * scale.index_select(0, self.pattern.col))
 
 

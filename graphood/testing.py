@@ -124,7 +124,7 @@ def _unchanged(*modules: torch.nn.Module, graph: Graph) -> Iterator[None]:
 
     before = deepcopy(state())
     yield
-    _require(all(map(torch.equal, before, state())), "it changes the model or the graph that it is given")
+    _require(all(map(torch.equal, before, state(), strict=True)), "it changes the model or the graph that it is given")
 
 
 def _small_graphs(graph: Graph) -> Iterator[Graph]:

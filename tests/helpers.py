@@ -3,26 +3,45 @@
 import gzip
 import json
 import pickle
+import threading
 from collections import defaultdict
+from contextlib import contextmanager
+from functools import partial
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 import scipy.io
 import scipy.sparse
 import torch
 
 from graphood.config.compose import CONF
 from graphood.edges import Edges
+from graphood.errors import GraphoodError
 from graphood.graph import Graph
+from graphood.nn.pyg import require_pyg_layers
 from graphood.testing import SMALL as SMALL
 
 ROOT = Path(__file__).resolve().parents[1]
 QUICK_GOLD = ["method.warmup.steps=30", "method.rounds=3", "method.imitation.first_steps=5", "method.imitation.steps=3"]
 
 
+def _without_pyg_layers():
+    try:
+        require_pyg_layers("this test")
+    except GraphoodError as error:
+        return str(error)
+    return ""
+
+
+NO_PYG_LAYERS = _without_pyg_layers()
+needs_pyg_layers = pytest.mark.skipif(bool(NO_PYG_LAYERS), reason=NO_PYG_LAYERS)
+
+
 def choices(group):
-    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+    return sorted(path.stem for path in (CONF / group).glob("*.yaml") if not path.stem.startswith("own_"))
 
 
 def random_graph(seed=0, nodes=30, edges=80, features=6, weighted=False):
@@ -104,3 +123,16 @@ def write_elliptic(root, x, edges, classes, steps):
 def write_mat(path, **arrays):
     path.parent.mkdir(parents=True, exist_ok=True)
     scipy.io.savemat(path, arrays)
+
+
+@contextmanager
+def serve(handler, tls=None):
+    """The address of a server on this machine."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=partial(server.serve_forever, 0.01), daemon=True).start()
+        try:
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

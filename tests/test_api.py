@@ -10,6 +10,7 @@ from torch_geometric.nn import GCN
 from graphood import GraphoodError, Monitor
 from graphood.data.example import export
 from graphood.data.sources.synthetic import Synthetic
+from tests.helpers import needs_pyg_layers
 
 QUICK = {"method.epochs": 20}
 
@@ -50,6 +51,7 @@ def test_frames_are_fitted_saved_and_loaded_and_nothing_else_is_touched(tmp_path
     assert model.planted["auroc"].min() > 0.7
 
 
+@needs_pyg_layers
 def test_a_wrapped_network_predicts_as_it_did_and_is_left_unchanged(data, network):
     state = deepcopy(network.state_dict())
     model = Monitor.fit(data, network=network)
@@ -65,6 +67,7 @@ def test_a_wrapped_network_predicts_as_it_did_and_is_left_unchanged(data, networ
     assert_frame_equal(Monitor.load("model.ckpt", GCN(12, 16, 2, 3, norm="batch_norm")).score(data), scores)
 
 
+@needs_pyg_layers
 def test_what_cannot_work_is_refused(data, network):
     wrapped = Monitor.fit(data, network=network)
     wrapped.save("model.ckpt")

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from graphood.cli import execute
-from tests.helpers import ROOT
+from tests.helpers import ROOT, needs_pyg_layers
 
 
 def follow(page):
@@ -31,6 +31,7 @@ def test_the_tutorial(capsys):
     assert highest["reason"].value_counts().index[0] == "its edges join unrelated parts of the graph"
 
 
+@needs_pyg_layers
 @pytest.mark.filterwarnings("ignore:on this graph")
 def test_the_api_page():
     follow("api.md")

@@ -1,7 +1,7 @@
 defaults:
   - erm
   - _self_
-  - override /backbone@_global_.backbone: own/degem
+  - override /backbone@_global_.backbone: own_degem
 _target_: graphood.detect.degem.Degem
 epochs: 100
 lr: 0.001

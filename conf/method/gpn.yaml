@@ -1,7 +1,7 @@
 defaults:
   - erm
   - _self_
-  - override /backbone@_global_.backbone: own/gpn
+  - override /backbone@_global_.backbone: own_gpn
 _target_: graphood.detect.gpn.Gpn
 _needs_: {backbone.flows: its own network}
 epochs: 200

@@ -39,7 +39,7 @@ class Summary:
 
     @classmethod
     @torch.no_grad()
-    def of(cls, backbone: Backbone, development: Development) -> "Summary":
+    def of(cls, backbone: Backbone, development: Development) -> Summary:
         graphs, classes = [nodes.graph for nodes in development.train], len(development.class_names)
         passes = {n.graph: Forward(backbone, n.graph) for n in (*development.train, *development.validation)}
         hidden = joined([passes[graph].hidden for graph in graphs])

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -17,20 +18,28 @@ USAGE = """usage: graphood COMMAND [key=value ...]
   example    write a small graph, and weekly exports of it, to try these on
   dashboard  build the Weights & Biases dashboard
 
-`graphood COMMAND --help` lists a command's options."""
+`graphood COMMAND --help` lists a command's options, and `graphood --version` prints the version."""
+JOBS, TOOLS = ("train", "adapt", "score"), ("report", "example", "dashboard")
 
 
 def main() -> NoReturn:
     command, *arguments = sys.argv[1:] or ["--help"]
-    sys.exit(execute(command, arguments))
+    _exit_after(command, arguments)
 
 
 def train() -> NoReturn:
-    sys.exit(execute("train", sys.argv[1:]))
+    _exit_after("train", sys.argv[1:])
 
 
 def adapt() -> NoReturn:
-    sys.exit(execute("adapt", sys.argv[1:]))
+    _exit_after("adapt", sys.argv[1:])
+
+
+def _exit_after(command: str, arguments: Sequence[str]) -> NoReturn:
+    quiet_libraries()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal may lack ±
+    sys.exit(execute(command, arguments))
 
 
 def execute(command: str, arguments: Sequence[str]) -> int:
@@ -38,12 +47,9 @@ def execute(command: str, arguments: Sequence[str]) -> int:
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # torch then takes huge pages, and large graphs fault far less
     os.environ.setdefault("MKL_CBWR", "AUTO,STRICT")  # products then do not depend on the number of threads
     os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # Apple's GPUs lack some operators
-    quiet_libraries()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a terminal may lack ±
     try:
         match command:
-            case "train" | "adapt" | "score":
+            case _ if command in JOBS:
                 from graphood.config.launch import launch
 
                 return launch(command, arguments)
@@ -61,12 +67,33 @@ def execute(command: str, arguments: Sequence[str]) -> int:
                 dashboard(arguments)
             case "-h" | "--help":
                 print(USAGE)
+            case "--version":
+                from importlib.metadata import version
+
+                print(f"graphood {version('graphood')}")
+            case "-sc" | "--shell-completion":
+                return _complete([command, *arguments])
             case _:
                 raise GraphoodError(f"{command} is not a command; `graphood --help` lists them")
     except GraphoodError as error:
         complain(error)
         return 1
     except KeyboardInterrupt as error:
-        complain("; ".join(["interrupted", *error.args]))
+        complain("; ".join(filter(None, ["interrupted", str(error)])))
         return 130
+    return 0
+
+
+def _complete(arguments: list[str]) -> int:
+    """Hydra completes the options of one program, so it is shown the line without its command."""
+    from graphood.config.launch import launch
+
+    if not arguments[-1].startswith("query="):
+        return launch("train", arguments)
+    match re.split(r"\s+", os.environ.get("COMP_LINE", "").lstrip(), maxsplit=2):
+        case [_, start]:
+            print(*(name for name in JOBS + TOOLS if name.startswith(start)))
+        case [program, command, options] if command in JOBS:
+            os.environ["COMP_LINE"] = f"{program} {options}"
+            return launch(command, arguments)
     return 0

@@ -1,5 +1,6 @@
 """From what a user types to what Hydra's grammar takes."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -12,14 +13,25 @@ COLUMNS = ("dataset.id", "dataset.label", "dataset.weight", "dataset.time", "dat
 # A key that makes sense with only one choice of a group brings that choice.
 IMPLIED = {"dataset.nodes": "dataset=csv", "dataset.time": "shift=time", "dataset.domain": "shift=domain"}
 
+HYDRAS_OWN = ("cfg", "package", "info")  # and those with a hyphen, as --config-dir=mine
+
 
 def for_hydra(arguments: Sequence[str]) -> list[str]:
+    arguments = list(map(_undashed, arguments))
     keys = {argument.partition("=")[0] for argument in arguments if not argument.endswith("=null")}
     implied = {
         group: choice for key, choice in IMPLIED.items() if key in keys and (group := choice.split("=")[0]) not in keys
     }
     first = next((at for at, argument in enumerate(arguments) if argument.partition("=")[0] in IMPLIED), 0)
     return [*map(_quoted, arguments[:first]), *implied.values(), *map(_quoted, arguments[first:])]
+
+
+def _undashed(argument: str) -> str:
+    """`wandb agent` writes `--key=value`, with Python's `None`."""
+    found = re.fullmatch(r"--(\+*[\w./@]+)=(.*)", argument, re.DOTALL)
+    if not found or found[1] in HYDRAS_OWN:
+        return argument
+    return f"{found[1]}={'null' if found[2] == 'None' else found[2]}"
 
 
 def _quoted(argument: str) -> str:

@@ -17,6 +17,7 @@ from graphood.errors import GraphoodError
 def build_job(config: DictConfig, hydra: Any, output_dir: Path | str, sweep: str | None = None) -> Any:
     """`hydra` is Hydra's own node of the config."""
     choices = {group: name for group, name in hydra.runtime.choices.items() if name and "/" not in group}
+    del choices["protocol"]  # its values are in the config, wherever they are read
     overrides = {
         override.key_or_group: str(override.value())
         for override in OverridesParser.create().parse_overrides(list(hydra.overrides.task))
@@ -26,6 +27,7 @@ def build_job(config: DictConfig, hydra: Any, output_dir: Path | str, sweep: str
         raise GraphoodError(f"experiment={choices.get('experiment')} is a table, and needs a command of its own")
     resolved["output_dir"] = str(output_dir)
     checked = check(resolved, str(config), choices, overrides)
+    del resolved["protocol"]
     if checked["checkpoint"] and not checked["checkpoint"].is_file():
         raise GraphoodError(f"checkpoint={checked['checkpoint']} is not a file")
 

@@ -5,12 +5,11 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException
-from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
@@ -19,23 +18,21 @@ from graphood.config import resolvers
 from graphood.config.arguments import for_hydra, for_sweep
 from graphood.config.build import build_job
 from graphood.config.compose import CONF, explain
+from graphood.config.sweep import FolderTaken
 from graphood.config.tabulate import Plan
-from graphood.errors import GraphoodError, complain, quiet_libraries
+from graphood.errors import GraphoodError, Interrupted, complain, quiet_libraries, within_memory
+
+# What Hydra itself may build: our callback, and its launchers and sweepers. Our own parts are built in `build.py`.
+FOR_HYDRA = ["graphood.config.sweep.*", "hydra_plugins.*", "optuna.samplers.*"]
 
 
 class JobFailed(Exception):
     """A job in another process has failed, and has said why. Hydra raises this once the others are done."""
 
 
-class FolderTaken(BaseException):
-    """Not an `Exception`, because Hydra turns those into warnings when a callback raises them."""
-
-
-class KeepEarlierSweep(Callback):
-    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        if Path(config.hydra.sweep.dir, "multirun.yaml").exists():
-            complain(f"output_dir={config.hydra.sweep.dir} already holds a sweep; choose another folder")
-            raise FolderTaken
+class Ending(NamedTuple):
+    status: int
+    objective: float | None = None  # the validation figure, for a sweeper that searches
 
 
 def launch(entry: str, arguments: Sequence[str]) -> int:
@@ -44,7 +41,7 @@ def launch(entry: str, arguments: Sequence[str]) -> int:
         if (plan := Plan.of(entry, for_hydra(arguments))) is None:
             return _through_hydra(entry, for_sweep(for_hydra(arguments)), _run_job)
         with plan.started():
-            _through_hydra("table", plan.launcher_arguments, plan.run_part)
+            _through_hydra("table", plan.launcher_arguments, lambda config: Ending(plan.run_part(config)))
             return plan.finish()
     except (HydraException, OmegaConfBaseException, OSError) as error:
         raise GraphoodError(explain(error, arguments)) from error
@@ -53,39 +50,57 @@ def launch(entry: str, arguments: Sequence[str]) -> int:
             loading.forget()
 
 
-def _through_hydra(entry: str, arguments: Sequence[str], run: Callable[[DictConfig], int]) -> int:
+def _through_hydra(entry: str, arguments: Sequence[str], run: Callable[[DictConfig], Ending]) -> int:
     resolvers.register()
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors, and does not print them
     sys.argv = [sys.argv[0], *arguments]
     launcher, statuses = os.getpid(), []
 
-    def task(config: DictConfig) -> None:
+    def task(config: DictConfig) -> float | None:
         if os.getpid() != launcher:
             resolvers.register()
             quiet_libraries()
-        statuses.append(run(config))
-        if statuses[-1] and os.getpid() != launcher:  # raising costs a second line of error, from Hydra
+        status, objective = run(config)
+        statuses.append(status)
+        if status and os.getpid() != launcher:  # raising costs a second line of error, from Hydra
             raise JobFailed
+        return objective
 
     try:
-        hydra.main(str(CONF), entry)(task)()
-    except (JobFailed, FolderTaken):
+        hydra.main(str(CONF), entry, execution_whitelist=FOR_HYDRA)(task)()
+    except JobFailed, FolderTaken:
         return 1
+    except ValueError as error:
+        if "No trials are completed" not in str(error):  # Optuna's words
+            raise
+        raise GraphoodError("no job of the search gave a validation figure") from error
     return min(filter(None, statuses), default=0)
 
 
-def _run_job(config: DictConfig) -> int:
-    """Returns the exit status."""
+def _run_job(config: DictConfig) -> Ending:
     context = HydraConfig.get()
     folder, sweep, label = Path(context.runtime.output_dir), None, ""
     if context.mode == RunMode.MULTIRUN:
         sweep, label = "/".join(folder.parent.parts[-2:]), f"job {context.job.num}: "
         print(f"\n{label}{' '.join(context.overrides.task)}", flush=True)
     try:
-        build_job(config, context, folder, sweep).run()
-    except (GraphoodError, OmegaConfBaseException, OSError, MemoryError) as error:
+        with within_memory():
+            job = build_job(config, context, folder, sweep)
+
+            from graphood.run.identity import earlier_result
+
+            if sweep and (metrics := earlier_result(job)):
+                print(f"Kept from before, in {folder}")
+            else:
+                metrics = job.run()
+    except (GraphoodError, OmegaConfBaseException, OSError) as error:
         complain(label + explain(error, context.overrides.task))
         with suppress(OSError):
             folder.rmdir()  # Hydra made it; it goes only if it is empty
-        return getattr(error, "status", 1)
-    return 0
+        return Ending(getattr(error, "status", 1))
+    except KeyboardInterrupt as error:
+        if sweep:
+            raise Interrupted(folder.parent) from error
+        raise
+    validation = metrics.get("validation", {}).get("mean", {})
+    return Ending(0, validation.get("auroc", validation.get("after")))

@@ -1,5 +1,6 @@
 """The functions that the YAML files may call."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,12 @@ def sweep_folder(name: str) -> str | None:
     return str(Path(hydra.runtime.output_dir).parent / name) if hydra and hydra.mode == RunMode.MULTIRUN else None
 
 
+def wandb_mode() -> str:
+    return "online" if "WANDB_SWEEP_ID" in os.environ else "offline"
+
+
 def register() -> None:
     OmegaConf.register_resolver("sweep_folder", sweep_folder, replace=True)
     OmegaConf.register_resolver("first", first, replace=True)
     OmegaConf.register_resolver("cache_dir", lambda: user_cache_dir("graphood"), replace=True)
+    OmegaConf.register_resolver("wandb_mode", wandb_mode, replace=True)

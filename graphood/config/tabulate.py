@@ -7,7 +7,7 @@ import shutil
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from omegaconf import DictConfig, OmegaConf
 from graphood.config.build import build_job
 from graphood.config.compose import composed
 from graphood.config.table import Cell, Table, cells, parse
-from graphood.errors import GraphoodError, complain
+from graphood.errors import GraphoodError, Interrupted, complain, within_memory
 from graphood.files import locked, write_json
 
 TABLES = Path("outputs/tables")
@@ -34,7 +34,7 @@ class Plan:
     for_hydra: list[str]
 
     @classmethod
-    def of(cls, entry: str, arguments: Sequence[str]) -> "Plan | None":
+    def of(cls, entry: str, arguments: Sequence[str]) -> Plan | None:
         """None unless the command line names an experiment that is a table."""
         parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
         parser.add_argument("--config-dir", "-cd", type=Path)
@@ -88,14 +88,18 @@ class Plan:
                 self.folder / "table.json", self.table.model_dump(mode="json") | {"cells": [*map(asdict, self.cells)]}
             )
             (self.folder / "cells").mkdir()
-            yield
+            try:
+                yield
+            except KeyboardInterrupt as error:
+                raise Interrupted(self.folder) from error
 
     def _check_overrides(self) -> None:
         """An option that fits no row is a mistake, and is named once."""
         errors = []
         for number in self.parts[0]:
             try:
-                self._job(self.cells[number])
+                cell = self.cells[number]  # a cluster's login node has no GPU
+                self._job(replace(cell, overrides=[*cell.overrides, "trainer.accelerator=cpu"]))
             except GraphoodError as error:
                 errors.append(error)
             else:
@@ -131,7 +135,7 @@ class Plan:
         job = self._job(cell)
         move_to_own_folder(job, self.folder / "runs")
         if not (done := is_done(job)):
-            with redirect_stdout(io.StringIO()):
+            with redirect_stdout(io.StringIO()), within_memory():
                 job.run()
         return job.output_dir, done
 

@@ -27,37 +27,37 @@ class Nodes:
     y: Tensor
 
     @classmethod
-    def of(cls, graph: Graph, y: np.ndarray | Tensor) -> "Nodes":
+    def of(cls, graph: Graph, y: np.ndarray | Tensor) -> Nodes:
         """All nodes of the graph."""
         if y.shape != (graph.num_nodes,):
             raise GraphoodError(f"{graph.name} has {graph.num_nodes} nodes and {len(y)} labels")
         return cls(graph, torch.arange(graph.num_nodes), torch.as_tensor(y, dtype=torch.int64))
 
     @classmethod
-    def unlabelled(cls, graph: Graph) -> "Nodes":
+    def unlabelled(cls, graph: Graph) -> Nodes:
         return cls.of(graph, torch.full((graph.num_nodes,), UNKNOWN))
 
     def __len__(self) -> int:
         return len(self.index)
 
-    def __getitem__(self, which: Tensor | slice) -> "Nodes":
+    def __getitem__(self, which: Tensor | slice) -> Nodes:
         return Nodes(self.graph, self.index[which], self.y[which])
 
-    def on(self, graph: Graph) -> "Nodes":
+    def on(self, graph: Graph) -> Nodes:
         """The same nodes, on a changed copy of their graph."""
         return replace(self, graph=graph)
 
-    def induced(self, keep: Tensor, name: str) -> "Nodes":
+    def induced(self, keep: Tensor, name: str) -> Nodes:
         """Of all a graph's nodes, those of a mask, as a graph of their own."""
         return Nodes.of(self.graph.subgraph(keep, name), self.y[keep])
 
-    def labelled(self) -> "Nodes":
+    def labelled(self) -> Nodes:
         return self[self.y != UNKNOWN]
 
-    def without_labels(self) -> "Nodes":
+    def without_labels(self) -> Nodes:
         return replace(self, y=torch.full_like(self.y, UNKNOWN))
 
-    def to(self, device: torch.device) -> "Nodes":
+    def to(self, device: torch.device) -> Nodes:
         return Nodes(self.graph.to(device), self.index.to(device), self.y.to(device))
 
 
@@ -73,7 +73,7 @@ class Periods:
 
     def __post_init__(self) -> None:
         ends = [end for span in (self.source, self.validation, *self.targets) for end in span or ()]
-        if not self.targets or ends != sorted(ends) or any(map(eq, ends[1::2], ends[2::2])):
+        if not self.targets or ends != sorted(ends) or any(map(eq, ends[1::2], ends[2::2], strict=False)):
             raise GraphoodError(f"dataset.periods must follow one another, with at least one target, and are {ends}")
 
     def name(self, span: list[int]) -> str:
@@ -100,7 +100,7 @@ class Dataset:
     notes: tuple[str, ...] = ()  # shown beside the results
 
     @classmethod
-    def of(cls, graph: Graph, y: np.ndarray | Tensor) -> "Dataset":
+    def of(cls, graph: Graph, y: np.ndarray | Tensor) -> Dataset:
         """One graph, whose classes are named by their numbers."""
         return cls((Nodes.of(graph, y),), tuple(str(label) for label in range(int(y.max()) + 1)))
 

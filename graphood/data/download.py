@@ -1,5 +1,6 @@
 """Fetching a data set's files on first use."""
 
+import shutil
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,6 +12,10 @@ import pooch
 
 from graphood.data.dataset import Dataset
 from graphood.errors import GraphoodError
+from graphood.files import atomically
+
+CHECKSUMS = Path(__file__).with_name("checksums.txt")
+RETRIES = 2
 
 
 class Size(NamedTuple):
@@ -19,7 +24,7 @@ class Size(NamedTuple):
     classes: int
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Size":
+    def of(cls, dataset: Dataset) -> Size:
         graph = dataset.sources[0].graph
         return cls(graph.num_nodes, len(graph.edges), len(dataset.class_names))
 
@@ -44,7 +49,9 @@ def read_or_download(
             if size is not None and Size.of(dataset) != Size(*size):
                 raise GraphoodError(f"expected {Size(*size)} and got {Size.of(dataset)}")
             for name in missing:
-                (fetched / name).replace(folder / name)
+                # A copy, because pooch's own file is one that only its owner can read.
+                with (fetched / name).open("rb") as source, atomically(folder / name) as file:
+                    shutil.copyfileobj(source, file)
     except (OSError, ValueError, BadZipFile, GraphoodError) as error:
         raise GraphoodError(
             f"cannot download {url} ({_brief(error)}); get {', '.join(missing)} from there and put them in {folder}"
@@ -57,12 +64,16 @@ def _fetch(url: str, files: Sequence[str], scratch: Path) -> None:
     if sys.stderr.isatty():
         print(f"downloading {url}", file=sys.stderr)
     downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=1 << 16, timeout=30)
-    if not url.endswith(".zip"):
-        for name in files:
-            pooch.retrieve(f"{url.rstrip('/')}/{name}", None, name, scratch, downloader=downloader)
-        return
-    for number, address in enumerate(dict.fromkeys(url.replace("{}", name) for name in files)):
-        for member in map(Path, pooch.retrieve(address, None, f"{number}.zip", scratch, pooch.Unzip(), downloader)):
+    if url.endswith(".zip"):
+        addresses = dict.fromkeys(url.replace("{}", name) for name in files)
+        urls, unzip = {f"{number}.zip": address for number, address in enumerate(addresses)}, pooch.Unzip
+    else:
+        urls, unzip = {name: f"{url.rstrip('/')}/{name}" for name in files}, None
+    site = pooch.Pooch(scratch, "", dict.fromkeys(urls), urls, retry_if_failed=RETRIES)
+    site.load_registry(CHECKSUMS)
+    for name in urls:
+        fetched = site.fetch(name, unzip and unzip(), downloader)
+        for member in map(Path, fetched if unzip else ()):
             if member.name in files:
                 member.replace(scratch / member.name)
 
@@ -71,4 +82,4 @@ def _brief(error: BaseException) -> str:
     """The innermost cause: `requests` wraps "Connection refused" in a paragraph."""
     while not isinstance(error, GraphoodError) and (cause := error.__cause__ or error.__context__):
         error = cause
-    return str(error)
+    return str(error).partition(" Deleted download")[0]

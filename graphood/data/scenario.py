@@ -35,15 +35,15 @@ class Development:
     def num_features(self) -> int:
         return self.train[0].graph.num_features
 
-    def to(self, device: torch.device) -> "Development":
+    def to(self, device: torch.device) -> Development:
         return self._each(lambda nodes: nodes.to(device))
 
-    def changed(self, change: Callable[[Graph], Graph]) -> "Development":
+    def changed(self, change: Callable[[Graph], Graph]) -> Development:
         """The same nodes on changed graphs. Those that shared a graph still do."""
         once = cache(change)
         return self._each(lambda nodes: nodes.on(once(nodes.graph)))
 
-    def _each(self, change: Callable[[Nodes], Nodes]) -> "Development":
+    def _each(self, change: Callable[[Nodes], Nodes]) -> Development:
         groups = (self.train, self.validation, self.calibration, self.exposure)
         train, validation, calibration, exposure = (tuple(map(change, group)) for group in groups)
         return Development(train, validation, calibration, exposure, self.class_names, self.metric)
@@ -85,7 +85,7 @@ class Test:
     held_out: tuple[Nodes, ...]
     targets: Mapping[str, Target]
 
-    def without(self, known: Callable[[Nodes], Tensor]) -> "Test":
+    def without(self, known: Callable[[Nodes], Tensor]) -> Test:
         """Give a model from another run no credit for the nodes that it was fitted on."""
         targets = Deferred({name: partial(self._target_without, known, name) for name in self.targets})
         return Test(tuple(nodes[~known(nodes)] for nodes in self.held_out), targets)
@@ -102,7 +102,7 @@ class Scenario:
     test: Test
 
     @classmethod
-    def of(cls, dataset: Dataset, split: Split, targets: Mapping[str, Target], exposure: Sequence[Nodes]) -> "Scenario":
+    def of(cls, dataset: Dataset, split: Split, targets: Mapping[str, Target], exposure: Sequence[Nodes]) -> Scenario:
         development = Development(
             split.train,
             split.validation,

@@ -85,7 +85,7 @@ class Backbone(Part):
     def forward(self, graph: Graph) -> Tensor:
         return Forward(self, graph).logits
 
-    def predict(self, forward: "Forward") -> Tensor:
+    def predict(self, forward: Forward) -> Tensor:
         return self.head(forward.hidden, forward.graph)
 
     def embed(self, graph: Graph) -> Tensor:

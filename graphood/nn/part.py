@@ -16,7 +16,7 @@ class Part(nn.Module):
     """
 
     kind: ClassVar[str]
-    _kinds: ClassVar[dict[str, type["Part"]]] = {}
+    _kinds: ClassVar[dict[str, type[Part]]] = {}
     _arguments: dict[str, Any]
 
     def __init_subclass__(cls, kind: str | None = None) -> None:

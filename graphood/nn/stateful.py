@@ -1,7 +1,9 @@
 """Modules whose plain attributes travel with their weights."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Self
 
+from lightning_utilities import apply_to_collection
 from torch import Tensor, nn
 
 
@@ -16,6 +18,11 @@ class Stateful(nn.Module):
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        """The state moves with the weights, so a run can go on where it was not begun."""
+        self.set_extra_state(apply_to_collection(self.get_extra_state(), Tensor, fn))
+        return super()._apply(fn, recurse)
 
 
 def _is_state(name: str) -> bool:

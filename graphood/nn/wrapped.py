@@ -26,7 +26,7 @@ class Wrapped(Backbone, kind="wrapped"):
         self.num_features = num_features
 
     @classmethod
-    def around(cls, network: nn.Module, num_features: int) -> "Wrapped":
+    def around(cls, network: nn.Module, num_features: int) -> Wrapped:
         wrapped = cls(num_features)
         wrapped.network = deepcopy(network).cpu().requires_grad_(False)
         for layer in wrapped.network.modules():
@@ -35,7 +35,7 @@ class Wrapped(Backbone, kind="wrapped"):
         return wrapped.eval()
 
     @classmethod
-    def restore(cls, stored: dict[str, Any], network: nn.Module | None) -> "Wrapped":
+    def restore(cls, stored: dict[str, Any], network: nn.Module | None) -> Wrapped:
         if network is None:
             raise GraphoodError("this model wraps your own network; open it with Monitor.load(path, network)")
         wrapped = cls.around(network, **stored["arguments"])

@@ -34,7 +34,7 @@ class Chapter:
     pictures: list[tuple[str, bytes]]  # the runs' own, with their captions
 
     @classmethod
-    def of(cls, grid: Grid, sweeps: list[Sweep]) -> "Chapter":
+    def of(cls, grid: Grid, sweeps: list[Sweep]) -> Chapter:
         charts = [*grid_charts(grid), *(chart for sweep in sweeps for chart in sweep_charts(sweep))]
         tables = [*sheets(grid), *(sweep.sheet() for sweep in sweeps)]
         return cls(grid.title, [*problems(grid), *grid.notes], tables, list(map(_png, charts)), list(_pictures(grid)))

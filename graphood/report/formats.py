@@ -30,11 +30,11 @@ def aligned(rows: list[list[str]], right: list[bool]) -> list[str]:
     return [layout.format(*row).rstrip() for row in rows]
 
 
-def _right(sheet: "Sheet") -> list[bool]:
+def _right(sheet: Sheet) -> list[bool]:
     return [number >= sheet.names for number in range(len(sheet.header))]
 
 
-def plain(sheet: "Sheet") -> str:
+def plain(sheet: Sheet) -> str:
     return "\n".join([sheet.title, *aligned([sheet.header, *sheet.rows], _right(sheet)), sheet.caption])
 
 
@@ -42,13 +42,13 @@ def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*|<&]|\](?=[(\[:])|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(text.splitlines()))
 
 
-def markdown(sheet: "Sheet") -> str:
+def markdown(sheet: Sheet) -> str:
     header, *rows = ("| " + " | ".join(map(markdown_text, row)) + " |" for row in (sheet.header, *sheet.rows))
     rule = "|" + "".join("--:|" if right else "---|" for right in _right(sheet))
     return "\n".join([f"### {markdown_text(sheet.title)}", "", header, rule, *rows, "", markdown_text(sheet.caption)])
 
 
-def latex(sheet: "Sheet", title: str) -> str:
+def latex(sheet: Sheet, title: str) -> str:
     """It needs the package booktabs."""
     header, *rows = (" & ".join(cell.translate(LATEX) for cell in row) + r" \\" for row in (sheet.header, *sheet.rows))
     caption = f"{title}. {sheet.title}. {sheet.caption}".translate(LATEX)

@@ -57,7 +57,7 @@ class Grid:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of_table(cls, folder: Path) -> "Grid":
+    def of_table(cls, folder: Path) -> Grid:
         with reading(folder / "table.json"):
             table = json.loads((folder / "table.json").read_bytes())
             keys = ("title", "command", "figures", "means", "baseline", "by_target", "pictures", "paper_dataset")

@@ -26,7 +26,7 @@ class Section:
     histogram: dict[str, Any]
 
     @classmethod
-    def of(cls, name: str, verdict: dict[str, Any], nodes: pd.DataFrame, clean: np.ndarray) -> "Section":
+    def of(cls, name: str, verdict: dict[str, Any], nodes: pd.DataFrame, clean: np.ndarray) -> Section:
         """`nodes` is as in scores.csv, and `clean` has the calibration nodes' scores."""
         flagged = nodes[nodes["flagged"] == 1]
         counts = flagged["reason"].value_counts().loc[lambda counts: counts > 0]

@@ -17,7 +17,7 @@ class Case(NamedTuple):
     method: str  # a variant is "method: the label of its row in a table"
 
     @classmethod
-    def of(cls, record: Record) -> "Case":
+    def of(cls, record: Record) -> Case:
         names = record.names
         parts = [
             names["method"],

@@ -50,7 +50,7 @@ class Record:
     failure: str | None
 
     @classmethod
-    def read(cls, folder: Path) -> "Record | None":
+    def read(cls, folder: Path) -> Record | None:
         """None if the folder is no run's."""
         paths = [folder / name for name in ("config.yaml", "metrics.json", "failed.txt")]
         config, metrics, failure = (path.read_bytes() if path.is_file() else b"" for path in paths)
@@ -80,6 +80,7 @@ class Record:
         names = {group: _class_name(self.config[group]) for group in groups} | self.config.get("choices", {})
         if "generator" not in self.config["method"]:
             del names["generator"]
+        names["backbone"] = names["backbone"].replace("own/", "own_")  # as releases up to 0.2 named a method's own
         return {group: name for group, name in names.items() if group not in ("trainer", "logger")}
 
     @property

@@ -1,6 +1,8 @@
 """What happens around each round: logging, and keeping enough to go on after a kill."""
 
 import logging
+import signal
+import threading
 import time
 from pathlib import Path
 from typing import Any
@@ -69,6 +71,18 @@ class OwnNoise(Callback):
         torch.manual_seed(int(stream(self.seed, purpose).integers(2**63)))
 
 
+class KeepSigterm(Callback):
+    """Under Slurm, submitit lets SIGTERM pass and waits for the signal to requeue. Lightning would end the job."""
+
+    def on_train_start(self, trainer: Trainer, module: Any) -> None:
+        if self.handler:
+            signal.signal(signal.SIGTERM, self.handler)
+
+    def setup(self, trainer: Trainer, module: Any, stage: str) -> None:
+        handler, main = signal.getsignal(signal.SIGTERM), threading.current_thread() is threading.main_thread()
+        self.handler = handler if main and callable(handler) else None
+
+
 class Resumable(Callback):
     """Keeps Lightning's checkpoint of the last round, with the state of the random numbers."""
 
@@ -92,8 +106,8 @@ class Resumable(Callback):
     def on_train_batch_start(self, trainer: Trainer, module: Any, *_: Any) -> None:
         if self.noise and trainer.world_size == 1:
             torch.set_rng_state(self.noise["cpu"])
-            if module.device.type != "cpu":
-                torch.get_device_module(module.device).set_rng_state(self.noise["device"], module.device)
+            if module.device.type in self.noise.keys() - {"cpu"}:  # the run may have begun on another kind of device
+                torch.get_device_module(module.device).set_rng_state(self.noise[module.device.type], module.device)
         self.noise = {}
 
     def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
@@ -107,7 +121,9 @@ class Resumable(Callback):
         checkpoint["data_hash"] = self.data_hash
         checkpoint["noise"] = {"cpu": torch.get_rng_state()}
         if module.device.type != "cpu":
-            checkpoint["noise"]["device"] = torch.get_device_module(module.device).get_rng_state(module.device)
+            checkpoint["noise"][module.device.type] = torch.get_device_module(module.device).get_rng_state(
+                module.device
+            )
 
     def on_load_checkpoint(self, trainer: Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
         self.noise = checkpoint["noise"]

@@ -29,7 +29,7 @@ class Evaluation:
         self.seconds = 0.0
         self.pairs: dict[str, tuple[Tensor, Tensor]] = {}  # by target, the scores of its inliers and its outliers
 
-    def aside(self) -> "Evaluation":
+    def aside(self) -> Evaluation:
         """One that records nothing, and knows the scores so far."""
         other = Evaluation(self.model, self.metric)
         other.scored.update(self.scored)

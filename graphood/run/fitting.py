@@ -49,7 +49,7 @@ class Prepared:
     def needs_target(self) -> bool:
         return isinstance(self.start, Method) and self.start.needs_target
 
-    def developing(self, **changes: Any) -> "Prepared":
+    def developing(self, **changes: Any) -> Prepared:
         development = replace(self.scenario.development, **changes)
         return replace(self, scenario=replace(self.scenario, development=development))
 

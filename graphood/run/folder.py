@@ -9,7 +9,7 @@ from typing import Any
 import torch
 import yaml
 
-from graphood.errors import Diverged, GraphoodError, reading
+from graphood.errors import Diverged, GraphoodError, Interrupted, reading
 from graphood.files import atomically, locked, write_json, write_text
 
 METRICS_VERSION = 1
@@ -29,7 +29,7 @@ def claim(folder: Path, config: dict[str, Any]) -> Iterator[None]:
     with locked(folder):
         taken = [name for name in OUTPUTS if (folder / name).exists()]
         failed = (folder / FAILURE).exists() and not {"model.ckpt", PROGRESS} & set(taken)
-        resuming = CONFIG in taken and METRICS not in taken and _same(folder / CONFIG, config)
+        resuming = CONFIG in taken and METRICS not in taken and same_config(folder / CONFIG, config)
         if taken and not (failed or resuming):
             remedy = "give the same options to resume, or choose" if PROGRESS in taken else "choose"
             raise GraphoodError(f"output_dir={folder} already holds {', '.join(taken)}; {remedy} another folder")
@@ -45,11 +45,11 @@ def claim(folder: Path, config: dict[str, Any]) -> Iterator[None]:
             with suppress(OSError):  # the disk may be full
                 write_text(folder / FAILURE, f"{str(error) or type(error).__name__}\n")
             if isinstance(error, KeyboardInterrupt) and (folder / PROGRESS).exists():
-                raise KeyboardInterrupt(f"the same command with output_dir={folder} resumes") from error
+                raise Interrupted(folder) from error
             raise
 
 
-def _same(path: Path, config: dict[str, Any]) -> bool:
+def same_config(path: Path, config: dict[str, Any]) -> bool:
     with reading(path):
         earlier = yaml.safe_load(path.read_bytes())
     return isinstance(earlier, dict) and _essential(earlier) == _essential(config)

@@ -1,11 +1,14 @@
 """Naming a job by its config, data and code, so that a table runs none twice."""
 
 import hashlib
+import json
 import re
 from pathlib import Path
+from typing import Any
 
+from graphood.errors import reading
 from graphood.run.fingerprint import code_hash, digest
-from graphood.run.folder import INCIDENTAL, METRICS
+from graphood.run.folder import CONFIG, INCIDENTAL, METRICS, same_config
 from graphood.run.job import Job
 from graphood.run.loading import load
 from graphood.run.model import Model
@@ -24,3 +27,13 @@ def move_to_own_folder(job: Job, parent: Path) -> None:
 
 def is_done(job: Job) -> bool:
     return (job.output_dir / METRICS).exists()
+
+
+def earlier_result(job: Job) -> dict[str, Any] | None:
+    """The figures in the job's folder, if it has finished there with this config and this data."""
+    if not is_done(job) or not same_config(job.output_dir / CONFIG, job.description.record):
+        return None
+    with reading(job.output_dir / METRICS):
+        metrics = json.loads((job.output_dir / METRICS).read_bytes())
+    data, _ = load(job, Model.load(job.checkpoint) if job.checkpoint else None)
+    return metrics if metrics.get("data_hash") == data.hash else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from graphood.data.dataset import Dataset, Source
 from graphood.data.scenario import Scenario, stream
@@ -13,7 +13,6 @@ from graphood.run.fingerprint import data_hash, digest
 from graphood.run.job import Job
 from graphood.run.model import Model
 
-T = TypeVar("T")
 _last: dict[str, tuple[str, Any]] = {}  # of each stage, the latest result and its key
 
 
@@ -48,7 +47,7 @@ def forget() -> None:
     _last.clear()
 
 
-def _stage(name: str, key: str, make: Callable[[], T], job: Job) -> T:
+def _stage[T](name: str, key: str, make: Callable[[], T], job: Job) -> T:
     if not job.description.sweep:
         return make()
     if name not in _last or _last[name][0] != key:

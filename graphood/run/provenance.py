@@ -31,6 +31,7 @@ def reset_peak_memory() -> None:
 
 
 def _peak_memory() -> int:
-    if platform.system() == "Linux":  # where getrusage would count the parent process's peak too
-        return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    status = Path("/proc/self/status")  # Linux's getrusage would count the parent process's peak too
+    if status.exists() and (peak := re.search(r"VmHWM:\s*(\d+)", status.read_text())):
+        return 1024 * int(peak[1])
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if platform.system() == "Darwin" else 1024)

@@ -45,7 +45,7 @@ class Run:
         sections: Sequence[Section],
         metrics: dict[str, Any],
         tables: list[Table],
-        figures: dict[str, "Figure"],
+        figures: dict[str, Figure],
     ) -> dict[str, Any]:
         """Write and log the results, and print them."""
         folder, data, dataset = self.job.output_dir, self.prepared.data, self.prepared.dataset

@@ -9,12 +9,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import torch
 from lightning.fabric import Fabric
 from lightning.fabric.plugins.environments import LightningEnvironment
 from lightning.pytorch import Callback, Trainer
+from lightning.pytorch.utilities.exceptions import SIGTERMException
 from torch.multiprocessing import ProcessExitedException, ProcessRaisedException
 
 from graphood.data.sampling import Batches, EveryRound
@@ -22,10 +23,8 @@ from graphood.errors import GraphoodError
 from graphood.fit.method import Stepwise
 from graphood.graph import Graph
 from graphood.options import Count
-from graphood.run.callbacks import AtomicFiles, OwnNoise, Resumable, Watch
+from graphood.run.callbacks import AtomicFiles, KeepSigterm, OwnNoise, Resumable, Watch
 from graphood.run.tracking import Tracker
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -57,7 +56,7 @@ class Hardware:
     def device(self) -> torch.device:
         return torch.device("cpu") if self.accelerator == "cpu" else torch.device(self.accelerator, self.index)
 
-    def alone(self, rank: int = 0) -> "Hardware":
+    def alone(self, rank: int = 0) -> Hardware:
         """One of the devices, for work that is not shared out."""
         return replace(self, devices=1, index=self.index + rank)
 
@@ -65,10 +64,11 @@ class Hardware:
         progress = resume.progress() if resume else None
         shared = self.processes > 1
         watch = Watch(Tracker() if shared else tracker)  # a log cannot follow into other processes
-        callbacks: list[Callback] = [watch, *[OwnNoise(torch.initial_seed())] * shared]
+        callbacks: list[Callback] = [watch, KeepSigterm(), *[OwnNoise(torch.initial_seed())] * shared]
         module.mixed_precision = bool(self.mixed_precision)
-        with _quietly():
+        with _quietly(), TemporaryDirectory() as empty:
             trainer = Trainer(
+                default_root_dir=empty,  # under Slurm, Lightning would go on from any hpc_ckpt file that it finds there
                 accelerator=self.accelerator,
                 devices=[self.index] if self.accelerator == "cuda" and not shared else self.processes,
                 # Alternating optimisers leave most weights out of each step.
@@ -90,7 +90,7 @@ class Hardware:
         for row in module.rounds_logged if shared else ():
             tracker.log_metrics(row)
 
-    def map(self, work: Callable[["Hardware", str], T], names: Sequence[str]) -> list[T]:
+    def map[T](self, work: Callable[[Hardware, str], T], names: Sequence[str]) -> list[T]:
         """`work(device, name)` for each name, shared out among the devices."""
         if (ranks := min(self.processes, len(names))) <= 1:
             return [work(self.alone(), name) for name in names]
@@ -124,8 +124,11 @@ def _quietly() -> Iterator[None]:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="lightning")  # advice on loaders and modes that we do not use
             yield
-    except SystemExit as error:  # what Lightning makes of Ctrl-C and of SIGTERM
-        signal.signal(signal.SIGINT, on_interrupt)  # it has turned Ctrl-C off, which a notebook would keep
+    except SystemExit as error:
+        if isinstance(error.__context__, KeyboardInterrupt):
+            signal.signal(signal.SIGINT, on_interrupt)  # Lightning has turned Ctrl-C off, which a notebook would keep
+        elif not isinstance(error, SIGTERMException):
+            raise  # a launcher has requeued the job
         raise KeyboardInterrupt from error
     except (ProcessRaisedException, ProcessExitedException) as error:
         kind, _, message = str(error).strip().splitlines()[-1].partition(": ")

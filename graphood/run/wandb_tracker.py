@@ -9,10 +9,14 @@ from typing import Any, Literal
 
 import torch
 import wandb
+from wandb.sdk.lib.service.service_connection import WandbApiFailedError
 
 from graphood.errors import GraphoodError
+from graphood.files import environment
 from graphood.report.table import Table
 from graphood.run.tracking import Tracker
+
+PATIENCE = 60.0  # seconds that a finished run waits for the service; W&B's own default is for ever
 
 
 @contextmanager
@@ -22,7 +26,7 @@ def no_prompts() -> Iterator[None]:
     os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
     try:
         yield
-    except wandb.Error as error:
+    except (wandb.Error, WandbApiFailedError) as error:
         raise GraphoodError(f"cannot use W&B online: {error}") from error
 
 
@@ -45,7 +49,13 @@ class WandbTracker(Tracker):
                 name=name,
                 config=flatten(settings),
                 reinit="create_new",
-                settings=wandb.Settings(console="off", x_disable_stats=True, x_disable_meta=True),
+                settings=wandb.Settings(
+                    console="off",
+                    x_disable_stats=True,
+                    x_disable_meta=True,
+                    finish_timeout=PATIENCE,
+                    finish_timeout_raises=True,
+                ),
             )
         status = 1
         try:  # `with self.run` would print a traceback
@@ -53,11 +63,16 @@ class WandbTracker(Tracker):
             yield
             status = 0
         finally:  # else a sweep's next job would write into this run
-            self.run.finish(status)
-        if self.mode == "offline":
-            print(f"W&B is offline. To upload: wandb sync {shlex.quote(str(Path(self.run.dir).parent))}")
-        elif self.mode == "online":
+            uploaded = self.mode == "online"
+            try:
+                self.run.finish(status)
+            except TimeoutError:
+                uploaded = False
+        if uploaded:
             print(f"W&B: {self.run.url}")
+        elif self.mode != "disabled":
+            state = "is offline" if self.mode == "offline" else "did not answer"
+            print(f"W&B {state}. To upload: wandb sync {shlex.quote(str(Path(self.run.dir).parent))}")
 
     def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
         self.run.log({key: _loggable(value) for key, value in metrics.items()})
@@ -65,7 +80,8 @@ class WandbTracker(Tracker):
     def log_results(self, metrics: dict[str, Any], table: Table | None, plots: Sequence[Path]) -> None:
         images = {f"plots/{path.stem}": wandb.Image(str(path)) for path in plots}
         results = {"results": wandb.Table(columns=list(table.columns), data=table.rows)} if table else {}
-        self.run.log(results | images)
+        with environment(WANDB_DATA_DIR=str(Path(self.run.dir).parent)):  # else the table waits in the home folder
+            self.run.log(results | images)
         self.run.summary.update(flatten(metrics))
 
 

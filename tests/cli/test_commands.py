@@ -2,7 +2,12 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 from zipfile import ZipFile
+
+import pytest
+import yaml
 
 from graphood.cli import execute
 from tests.helpers import QUICK_GOLD, ROOT, SMALL
@@ -46,3 +51,63 @@ def test_the_wheel_runs_from_another_folder(tmp_path):
     assert (result.returncode, result.stderr) == (0, "")
     assert result.stdout.startswith(str(tmp_path / "site" / "graphood" / "conf"))
     assert "AUROC" in result.stdout
+
+
+def test_the_version_is_the_projects(capsys):
+    assert execute("--version", []) == 0
+    assert (
+        capsys.readouterr().out.split()[1] == tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("graphood ad", ["adapt"]),
+        ("graphood train dataset=cor", ["dataset=cora"]),
+        ("graphood adapt adapter=goat adapter.rank", ["adapter.rank_per_class="]),
+    ],
+)
+def test_tab_completion_in_a_real_shell(line, words):
+    script = 'eval "$(graphood -sc install=bash)"; hydra_bash_completion; echo "${COMPREPLY[@]}"'
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "COMP_LINE": line, "COMP_CWORD": str(line.count(" "))}
+    assert subprocess.check_output(["bash", "-c", script], env=environment, text=True).split() == words
+
+
+def test_the_arguments_of_a_wandb_agent_are_options(job, monkeypatch):
+    monkeypatch.setenv("WANDB_SWEEP_ID", "abc")
+    config = job(
+        "--method.lam=0.5", "--method.imitation.batch=None", "--dataset=cora", "logger=wandb"
+    ).description.config
+    assert (config["method"]["lam"], config["method"]["imitation"]["batch"], config["dataset"]["name"]) == (
+        0.5,
+        None,
+        "Cora",
+    )
+    assert config["logger"]["mode"] == "online"
+
+
+def test_a_search_keeps_the_best_validation_figure_and_passes_over_failures(tmp_path, capfd):
+    search = [
+        "-m",
+        "experiment=gold_search",
+        "hydra.sweeper.n_trials=3",
+        "dataset.separation=0.5",
+        *SMALL,
+        *QUICK_GOLD,
+        "logger=none",
+        "plots=none",
+    ]
+    assert execute("train", [*search, "output_dir=search"]) == 0
+    out, err = capfd.readouterr()
+    figures = [
+        yaml.safe_load(path.read_text())["validation"]["mean"]["auroc"]
+        for path in tmp_path.glob("search/*/metrics.json")
+    ]
+    assert (len(figures), min(figures) < max(figures), err) == (3, True, "")
+    assert f"The best validation figure is {100 * max(figures):.2f}, with method.lam=" in out
+    assert execute("train", [*search, "output_dir=search"]) == 0
+    assert capfd.readouterr().out.count("Kept from before") == 3
+    assert execute("train", [*search, "method.warmup.lr=1e30", "output_dir=failing"]) == 1
+    assert capfd.readouterr().err.splitlines()[3:] == ["error: no job of the search gave a validation figure"]

@@ -1,18 +1,21 @@
 """Against a server on this machine."""
 
+import hashlib
+import os
 import shutil
 import ssl
 import subprocess
-import threading
-from contextlib import contextmanager
+from contextlib import nullcontext
 from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+from http.server import SimpleHTTPRequestHandler
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from graphood.data.sources.arxiv import Arxiv
 from graphood.data.sources.elliptic import Elliptic
+from graphood.data.sources.facebook import Facebook
 from graphood.data.sources.gnn_benchmark import GnnBenchmark
 from graphood.errors import GraphoodError
 from tests import helpers
@@ -28,19 +31,20 @@ class CutOff(Files):
         output.write(source.read()[:500])
 
 
-@contextmanager
+class CutOffOnce(Files):
+    def copyfile(self, source, output):
+        self.server.requests = getattr(self.server, "requests", 0) + 1
+        output.write(source.read()[: 500 if self.server.requests == 1 else None])
+
+
 def serve(folder, handler=Files, tls=None):
-    with HTTPServer(("127.0.0.1", 0), partial(handler, directory=folder)) as server:
-        if tls:
-            server.socket = tls.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=partial(server.serve_forever, 0.01), daemon=True).start()
-        yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    return helpers.serve(partial(handler, directory=folder), tls)
 
 
 @pytest.fixture
 def site(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
     x, _, y = helpers.random_arrays(0, 30, 8, 3)
     helpers.write_npz(tmp_path / "site" / "g.npz", x, np.array([[0, 1], [1, 2]]), y)
     return tmp_path / "site"
@@ -109,3 +113,34 @@ def test_zip_files_of_a_folder_and_of_single_files(site, data_dir, tmp_path):
         for source in (Arxiv(None, f"{url}/arxiv.zip", [30, 120, 2]), Elliptic(None, f"{url}/{{}}.zip", [30, 120, 2])):
             assert np.array_equal(source.load(data_dir, None).only_source.graph.edges.index, edges)
     assert len(files_in(data_dir)) == 6 + 3
+
+
+def test_a_cut_off_transfer_is_tried_again_and_others_may_read_the_file(site, data_dir):
+    before = os.umask(0o002)
+    try:
+        with serve(site, CutOffOnce) as url:
+            load(url, data_dir)
+    finally:
+        os.umask(before)
+    assert (data_dir / "G/raw/g.npz").stat().st_mode & 0o777 == 0o664
+
+
+@pytest.mark.parametrize("changed", [False, True])
+def test_a_known_file_must_have_its_bytes(site, data_dir, tmp_path, monkeypatch, changed):
+    digest = hashlib.sha256((site / "g.npz").read_bytes() + b"x" * changed).hexdigest()
+    (tmp_path / "sums.txt").write_text(f"g.npz {digest}\n")
+    monkeypatch.setattr("graphood.data.download.CHECKSUMS", tmp_path / "sums.txt")
+    with serve(site) as url, pytest.raises(GraphoodError, match="SHA256") if changed else nullcontext():
+        load(url, data_dir)
+    assert files_in(data_dir) == ([] if changed else ["g.npz"])
+
+
+def test_a_school_is_fetched_by_its_name_in_the_repository(site, data_dir):
+    links, info = helpers.adjacency(np.array([[0], [1]]), 4), np.arange(28).reshape(4, 7) % 3
+    for name in ("WestPoint1", "Other2"):
+        helpers.write_mat(site / f"{name}.mat", A=links, local_info=info)
+    with serve(site) as url:
+        source = Facebook("West Point1", [], ["Other2"], ["West Point1", "Other2"], url)
+        assert source.load(data_dir, None).only_source.graph.name == "West Point1"
+    (data_dir / "facebook100/WestPoint1.mat").rename(data_dir / "facebook100/West Point1.mat")  # as in the archive
+    assert source.load(data_dir, None).only_source.graph.num_nodes == 4

@@ -7,7 +7,9 @@ from torch_geometric import nn as pyg
 
 from graphood.edges import Edges
 from graphood.nn import layers
-from tests.helpers import random_graph
+from tests.helpers import needs_pyg_layers, random_graph
+
+pytestmark = needs_pyg_layers
 
 
 def gcn():

@@ -5,6 +5,8 @@ import os
 import pty
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 
 import pytest
 import wandb_workspaces.reports.v2 as wr
@@ -12,7 +14,7 @@ from wandb.proto.wandb_internal_pb2 import Record
 
 from graphood.cli import execute
 from graphood.report.dashboard import workspace
-from tests.helpers import QUICK_GOLD, ROOT, SMALL
+from tests.helpers import QUICK_GOLD, ROOT, SMALL, serve
 
 BLOCK = 32768
 
@@ -113,3 +115,67 @@ def test_a_failed_run_gives_one_line_with_wandb_too(capsys):
     )
     (line,) = capsys.readouterr().err.splitlines()
     assert "diverged" in line
+
+
+def test_all_that_an_upload_needs_is_in_the_run_folder(sweep):
+    folder = sweep[1][0]
+    (path,) = folder.glob("wandb/offline-run-*/*.wandb")
+    staged = [Path(entry.local_path) for record in records(path) for entry in record.artifact.manifest.contents]
+    assert staged
+    assert all(file.is_relative_to(folder) and file.is_file() for file in staged)
+
+
+class Service(BaseHTTPRequestHandler):
+    """Knows the user and opens a run. To all else it answers with `otherwise`."""
+
+    otherwise = 503
+
+    def do_POST(self):
+        query = self.rfile.read(int(self.headers["Content-Length"])).decode(errors="replace")
+        project = {"id": "1", "name": "graphood", "entity": {"id": "1", "name": "someone"}}
+        answers = {
+            "upsertBucket": {
+                "upsertBucket": {"bucket": {"id": "1", "name": "a", "project": project}, "inserted": True}
+            },
+            "serverInfo": {"serverInfo": {"features": []}},
+            "viewer": {"viewer": {"id": "1", "entity": "someone", "username": "someone", "flags": "{}"}},
+        }
+        answer = next((answer for word, answer in answers.items() if word in query), None)
+        body = json.dumps({"data": answer}).encode() if answer else b""
+        self.send_response(200 if answer else self.otherwise)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+class WithoutTheProject(Service):
+    otherwise = 404
+
+
+def online(handler, tmp_path, *arguments):
+    script = "import graphood.run.wandb_tracker as w, graphood.cli as c; w.PATIENCE = 1; c.main()"
+    with serve(handler) as url:
+        environment = {key: value for key, value in os.environ.items() if not key.startswith(("WANDB", "NETRC"))}
+        environment |= {
+            "HOME": str(tmp_path),
+            "WANDB_BASE_URL": url,
+            "WANDB_API_KEY": "0" * 40,
+            "no_proxy": "127.0.0.1",
+        }
+        command = [sys.executable, "-c", script, *arguments]
+        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=100)
+
+
+def test_a_run_ends_though_the_service_has_gone(tmp_path):
+    result = online(Service, tmp_path, "train", *SMALL, "method=erm", "method.epochs=1", "logger.mode=online")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "W&B did not answer. To upload: wandb sync" in result.stdout
+
+
+def test_a_404_from_the_dashboard_is_one_line(tmp_path):
+    result = online(WithoutTheProject, tmp_path, "dashboard", "entity=someone")
+    (line,) = result.stderr.splitlines()
+    assert (result.returncode, "404" in line) == (1, True)

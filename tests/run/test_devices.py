@@ -1,5 +1,7 @@
 import gc
 import json
+import subprocess
+import sys
 import weakref
 from pathlib import Path
 
@@ -11,8 +13,10 @@ from graphood.adapt.gtrans import GTransModule
 from graphood.cli import execute
 from graphood.data.sampling import Batches
 from graphood.detect.gold import Gold
+from graphood.memory import free_bytes
 from graphood.nn.backbones import GCN
 from graphood.run.fitting import fit, prepare
+from graphood.run.provenance import provenance
 from tests.helpers import QUICK_GOLD, ROOT, SMALL, choices, random_graph
 
 
@@ -100,3 +104,49 @@ def test_a_fit_frees_its_module_and_graph_without_the_garbage_collector(job):
         assert [reference() for reference in held] == [None, None]
     finally:
         gc.enable()
+
+
+def test_a_gpus_tensors_in_use_are_not_free_memory(monkeypatch):
+    for name, value in {"mem_get_info": (100, 1000), "memory_reserved": 700, "memory_allocated": 650}.items():
+        monkeypatch.setattr(torch.cuda, name, lambda device, value=value: value)
+    assert free_bytes(torch.device("cuda")) == 150
+
+
+def no_room_on_the_gpu(*_):
+    raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB.\nSee the documentation")
+
+
+@pytest.mark.parametrize(
+    ("step", "message"), [(no_room_on_the_gpu, "the GPU ran out"), (lambda *_: torch.empty(2**55), "the job ran out")]
+)
+def test_running_out_of_memory_is_one_line(refused, monkeypatch, step, message):
+    monkeypatch.setattr(Gold, "warm_up", step)
+    assert message in refused(*SMALL)
+
+
+def test_a_kernel_that_reports_no_peak_is_no_crash(monkeypatch):
+    monkeypatch.setattr(Path, "read_text", lambda *_, **__: "Name: python\nVmRSS: 5 kB\n")
+    monkeypatch.setattr("graphood.run.provenance.versions", dict)
+    assert 2**26 < provenance(torch.device("cpu"))["peak_memory_bytes"] < 2**36
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux keeps to this limit")
+def test_a_table_that_does_not_fit_the_address_space_is_refused(tmp_path):
+    row = ",1.5" * 100
+    (tmp_path / "nodes.csv").write_text("".join(f"n{number},c{number % 3}{row}\n" for number in range(100_000)))
+    script = (
+        "import psutil, resource, graphood.run.train, graphood.detect.fusion, graphood.cli\n"
+        "resource.setrlimit(resource.RLIMIT_AS, 2 * [psutil.Process().memory_info().vms + 2**27])\n"
+        "graphood.cli.train()"
+    )
+    options = ["dataset.nodes=nodes.csv", "dataset.edges=nodes.csv", "dataset.label=c0", "logger=none"]
+    result = subprocess.run([sys.executable, "-c", script, *options], capture_output=True, text=True)
+    assert (result.returncode, result.stderr[:36]) == (1, "error: reading nodes.csv needs about")
+
+
+def test_a_table_for_gpus_is_handed_to_its_launcher_on_a_machine_without_one(monkeypatch, capsys):
+    handed = []
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
+    monkeypatch.setattr("graphood.config.tabulate.Plan.run_part", lambda self, config: handed.append(config.part) or 0)
+    execute("train", ["experiment=sampling", "dataset=photo", "seed=0", "trainer=gpu", "trainer.devices=4"])
+    assert handed == [0, 1, 2]

@@ -1,11 +1,16 @@
 import errno
 import os
+import signal
+import sys
+from types import SimpleNamespace
 
 import pytest
+import torch
 
 from graphood.cli import execute
 from graphood.files import locked
-from graphood.run.callbacks import Watch
+from graphood.nn.vae import VAE
+from graphood.run.callbacks import Resumable, Watch
 from tests.helpers import QUICK_GOLD, SMALL
 
 
@@ -97,3 +102,65 @@ def test_changed_data_does_not_resume(tmp_path, interrupt, capsys):
     nodes.write_text(original)
     assert execute("train", arguments) == 0
     assert "Resuming after round 2 of 3" in capsys.readouterr().out
+
+
+def test_an_interrupted_sweep_goes_on(tmp_path, interrupt, capsys):
+    sweep = ["-m", *SMALL, "method=erm", "method.epochs=5,50,6", "logger=none", "plots=none", "output_dir=sweep"]
+    interrupt(3)
+    assert execute("train", sweep) == 130
+    assert f"output_dir={tmp_path / 'sweep'} goes on" in capsys.readouterr().err
+    first = (tmp_path / "sweep/0/metrics.json").read_bytes()
+    assert execute("train", sweep) == 0
+    assert "Resuming after round 2 of 3" in capsys.readouterr().out
+    assert (tmp_path / "sweep/0/metrics.json").read_bytes() == first
+    assert len(list(tmp_path.glob("sweep/*/metrics.json"))) == 3
+
+
+def test_an_interrupted_table_names_its_own_folder(interrupt, capsys):
+    interrupt(1)
+    table = ["experiment=sampling", "dataset=synthetic", "dataset.num_nodes=300", "method=gnnsafe", "output_dir=table"]
+    assert execute("train", table) == 130
+    assert "output_dir=table goes on" in capsys.readouterr().err
+
+
+def at_the_end_of_a_round(monkeypatch, act):
+    original = Watch.on_train_batch_end
+    monkeypatch.setattr(Watch, "on_train_batch_end", lambda *arguments: (act(), original(*arguments)))
+
+
+QUICK = [*SMALL, "method=erm", "method.epochs=50", "logger=none", "plots=none", "output_dir=run"]
+
+
+def test_under_slurm_another_programs_checkpoint_is_not_loaded(tmp_path, monkeypatch):
+    for name, value in {"SLURM_NTASKS": "1", "SLURM_JOB_NAME": "job", "SLURM_PROCID": "0"}.items():
+        monkeypatch.setenv(name, value)
+    torch.save({"epoch": 7}, tmp_path / "hpc_ckpt_1.ckpt")
+    assert execute("train", QUICK) == 0
+
+
+@pytest.mark.parametrize(("launcher", "status"), [(True, 0), (False, 130)])
+def test_sigterm_stops_a_run_unless_its_launcher_lets_it_pass(monkeypatch, launcher, status):
+    at_the_end_of_a_round(monkeypatch, lambda: signal.getsignal(signal.SIGTERM)(signal.SIGTERM, None))
+    before = signal.signal(signal.SIGTERM, (lambda *_: None) if launcher else signal.SIG_DFL)
+    try:
+        assert execute("train", QUICK) == status
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def test_a_launchers_own_exit_reaches_it(monkeypatch):
+    at_the_end_of_a_round(monkeypatch, lambda: sys.exit(-1))  # as submitit does, once it has requeued the job
+    with pytest.raises(SystemExit, match="-1"):
+        execute("train", QUICK)
+
+
+def test_progress_from_the_cpu_goes_on_on_another_device(tmp_path):
+    resume, trainer = Resumable(tmp_path, ""), SimpleNamespace(world_size=1, is_global_zero=False)
+    resume.on_save_checkpoint(trainer, SimpleNamespace(device=torch.device("cpu")), checkpoint := {})
+    expected = torch.rand(3)
+    resume.on_load_checkpoint(trainer, None, checkpoint)
+    resume.on_train_batch_start(trainer, SimpleNamespace(device=torch.device("cuda")))
+    assert torch.equal(torch.rand(3), expected)
+    generator = VAE(4, 8, 8, 2, standardize=True)
+    generator.observe(torch.randn(9, 4))
+    assert generator.to("meta").sample(5).is_meta

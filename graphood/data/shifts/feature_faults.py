@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse
@@ -13,7 +12,7 @@ from torch import Tensor
 from graphood.features import as_array, as_features
 from graphood.graph import Graph
 
-Rows: TypeAlias = csr_array | np.ndarray
+type Rows = csr_array | np.ndarray
 FeatureFault = Callable[[csr_array, csr_array, Generator], Rows]
 
 

@@ -33,9 +33,10 @@ class Facebook:
 
     def load(self, data_dir: Path, rng: np.random.Generator) -> Dataset:
         folder = data_dir / "facebook100"
+        files = {name: _file(name, folder) for name in self.schools}
         raw = {
-            name: read_or_download(partial(_read, name), folder, [f"{name}.mat"], self.url, None).sources[0]
-            for name in self.schools
+            name: read_or_download(partial(_read, name, file), folder, [file], self.url, None).sources[0]
+            for name, file in files.items()
         }
         attributes = {name: as_dense(nodes.graph.x).numpy() for name, nodes in raw.items()}
         encoder = OneHotEncoder(dtype=np.float32).fit(np.concatenate(list(attributes.values())))
@@ -49,8 +50,13 @@ class Facebook:
         return replace(dataset, notes=("the papers test on other schools; experiment=fb100_paper uses theirs",))
 
 
-def _read(name: str, folder: Path) -> Dataset:
-    path = folder / f"{name}.mat"
+def _file(name: str, folder: Path) -> str:
+    """The original archive has `Johns Hopkins55.mat`, and the repository `JohnsHopkins55.mat`."""
+    return f"{name}.mat" if (folder / f"{name}.mat").is_file() else f"{name.replace(' ', '')}.mat"
+
+
+def _read(name: str, file: str, folder: Path) -> Dataset:
+    path = folder / file
     edge_index, info = read_mat(path, "A", "local_info")
     with reading(path):
         graph = Graph.checked(np.delete(info, GENDER, axis=1).astype(np.float32), edge_index, name=name)

@@ -182,7 +182,7 @@ def _by_time(cells: Cells, order: np.ndarray, count: int) -> tuple[Dataset, np.n
     _, rows, time = np.unique(values, return_index=True, return_inverse=True)
     if len(rows) < 2:
         raise GraphoodError(f"dataset.time={cells.name} has only one value")
-    ends = np.quantile(time, np.linspace(SOURCE_SHARE, 1, count + 1), method="lower").tolist()
+    ends = np.quantile(time, np.linspace(SOURCE_SHARE, 1, count + 1), method="lower").astype(int).tolist()
     ends = sorted({min(ends[0], len(rows) - 2), *ends[1:]})
     targets = [[before + 1, last] for before, last in pairwise(ends)]
     periods = Periods([0, ends[0]], None, targets, names=cells.text.take(rows).to_pylist())

@@ -17,10 +17,12 @@ import pyarrow.parquet
 
 from graphood.data.tables.table import Table, holds_numbers, name_key
 from graphood.errors import GraphoodError, reading
+from graphood.memory import require_memory
 
 MOST_BYTES, MOST_CELLS, MOST_COLUMNS, LONGEST_LINE = 16 * 10**9, 2 * 10**9, 50_000, 4_000_000
 # Cells that are blank or numbers with no leading zeros, each with a space after it.
 PLAIN = re.compile(r"(?:(?!0\d)(?:-?\d++(?:\.\d++)?(?:e[-+]?\d++)?)? )*+")
+THREADS = 2**28  # bytes of address space for the stacks and heaps of Arrow's threads
 LONG = 2000  # characters
 HEAD = 30  # lines in which the delimiter and the header are looked for
 
@@ -42,6 +44,8 @@ def _read_text(path: Path, verbatim: Collection[str] | None) -> Table:
         delimiter = _delimiter(lines)
         header, consumed = _header(path, lines, delimiter)
         _limit(path, len(header), MOST_COLUMNS, "columns")
+        size = path.stat().st_size
+        _require_room(path, size, size * len(lines) // len("".join(lines)) * len(header))
         types = _types(header, lines[consumed:], delimiter, verbatim)
         arrays = _parse(path, len("".join(lines[:consumed]).encode()), types, delimiter)
     except UnicodeDecodeError as error:
@@ -152,6 +156,9 @@ def _read_parquet(path: Path) -> Table:
     file = pyarrow.parquet.ParquetFile(path)
     _limit(path, file.metadata.num_columns, MOST_COLUMNS, "columns")
     _limit(path, file.metadata.num_rows * file.metadata.num_columns, MOST_CELLS, "cells")
+    groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+    size = sum(group.total_byte_size for group in groups)
+    _require_room(path, size, file.metadata.num_rows * file.metadata.num_columns)
     table = file.read()
     index = (table.schema.pandas_metadata or {}).get("index_columns", [])
     # pandas stores its index last. One with a name holds the ids, and one without is only the row numbers.
@@ -196,6 +203,11 @@ def _tidy(table: Table) -> Table:
         kept = np.asarray(reduce(pc.or_, (table[at].text.is_valid() for at in range(len(used)))))
         table.arrays = [array.filter(kept) for array in table.arrays]
     return table
+
+
+def _require_room(path: Path, size: int, cells: int) -> None:
+    """Arrow aborts the process where an allocation fails, so this estimate errs high."""
+    require_memory(2 * size + 16 * cells + THREADS, f"reading {path}", "use fewer rows or columns, or more memory")
 
 
 def _limit(path: Path, found: int, most: int, what: str) -> None:

@@ -35,7 +35,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.arrays[0])
 
-    def __getitem__(self, position: int) -> "Cells":
+    def __getitem__(self, position: int) -> Cells:
         return Cells(self, self.header[position], self.arrays[position])
 
     def find(self, name: str) -> int | None:
