@@ -1,6 +1,7 @@
 """The Python API. A graph is a PyG `Data`, or a node and an edge table, each a data frame or a path."""
 
 import json
+import threading
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -30,6 +31,7 @@ from graphood.run.node_tables import plain, prediction_table, score_table
 from graphood.run.verdict import judged, quality, verdict
 
 Options = Mapping[str, Any] | None
+_TURN = threading.RLock()
 
 
 @dataclass
@@ -59,6 +61,10 @@ class Monitor:
         given = {"method": method, "false_alarm_rate": false_alarm_rate, "seed": seed, "shift": "none"}
         with _contained():
             job = _job("train", nodes, edges, given | ({"dataset.label": label} if label else {}) | dict(options or {}))
+            if idle := [
+                key for key in options or () if key.split(".")[0] in ("output_dir", "plots", "logger", "checkpoint")
+            ]:
+                raise GraphoodError(f"the option {idle[0]} has no effect in Monitor.fit, which reads and writes no run")
             prepared = fitting.prepare(job)
             fitting.refuse_domain_adaptation(job, prepared)
             if network is None:
@@ -78,6 +84,7 @@ class Monitor:
     def score(self, nodes: Any, edges: Any = None, *, options: Options = None) -> pd.DataFrame:
         """The rows of `scores.csv`. Its `attrs` hold the `verdict`, and with labels the `quality`."""
         with _contained():
+            _refuse_idle(options, "score", "false_alarm_rate")
             job, model = _job("train", nodes, edges, options), self.model
             if "false_alarm_rate" in job.description.overrides:  # for this call alone
                 model = replace(model, calibration=copy(model.calibration))
@@ -94,6 +101,7 @@ class Monitor:
     def adapt(self, nodes: Any, edges: Any = None, *, adapter: str = "align", options: Options = None) -> pd.DataFrame:
         """The rows of `predictions.csv`. Its `attrs` hold the `action`, and with labels the accuracies."""
         with _contained():
+            _refuse_idle(options, "adapt", "adapter", "experiment", "trainer", "seed")
             job = _job("adapt", nodes, edges, {"adapter": adapter, **(options or {})})
             adapting = Adapting(self.model.to(job.trainer.device), job.adapter(), job.trainer, job.logger, job.seed)
             adapting.adapter.check(self.model.backbone)
@@ -109,30 +117,43 @@ class Monitor:
     def _read(self, job: Any) -> Nodes:
         """The graph, and those of its nodes that the model was not fitted on."""
         dataset = source_for(job, self.model).load(job.data_dir, stream(job.seed, "dataset"))
-        _warn(list(dataset.notes))
+        _warn([*dataset.notes, *self.model.notes()])
         nodes, expected = self.model.preprocess.dataset(dataset).only_source, self.model.backbone.num_features
         if nodes.graph.num_features != expected:
             raise GraphoodError(f"the model was trained on {expected} features, and gets {nodes.graph.num_features}")
-        return nodes[~self.model.knows(nodes)]
+        return nodes[~self.model.known(nodes)]
 
 
 def _wrap(job: Any, prepared: fitting.Prepared, network: nn.Module) -> Model:
     method, development = prepared.start, prepared.scenario.development
-    if prepared.dataset.schema or not prepared.dataset.public_split:
+    if prepared.dataset.schema or "train" not in prepared.dataset.public_split:
         raise GraphoodError("to wrap a network, give a PyG Data whose train_mask marks the nodes it was trained on")
+    if not torch.isin(prepared.dataset.public_split["validation"], development.validation[0].index).any():
+        raise GraphoodError("to wrap a network, give labelled nodes outside train_mask and test_mask, as in a val_mask")
     if type(method) is not Supervised or method.terms:
         raise GraphoodError(
             f"method={job.description.choices['method']} trains its own backbone, so it cannot wrap one"
         )
-    method.backbone = Wrapped.around(network, development.num_features)
+    method.backbone = Wrapped.around(network, development.train[0].graph)
     classes = method.backbone(development.train[0].graph).shape[1]
     if classes < len(development.class_names):
         raise GraphoodError(f"the network has {classes} outputs, and y has {len(development.class_names)} classes")
-    development = replace(development, class_names=tuple(map(str, range(classes))))
+    names = (*development.class_names, *map(str, range(len(development.class_names), classes)))
+    development = replace(development, class_names=names)
     prepared.settings["backbone"] = {"name": type(network).__name__}
     return fitting.assemble(
         job, replace(prepared, scenario=replace(prepared.scenario, development=development)), method
     )
+
+
+def _refuse_idle(options: Options, call: str, *working: str) -> None:
+    for key in options or ():
+        if key.lstrip("+").split(".")[0] not in ("dataset", *working) or key in (
+            "dataset",
+            "dataset.time",
+            "dataset.domain",
+        ):
+            raise GraphoodError(f"the option {key} has no effect in Monitor.{call}")
 
 
 def _job(entry: str, nodes: Any, edges: Any, options: Options) -> Any:
@@ -149,20 +170,24 @@ def _job(entry: str, nodes: Any, edges: Any, options: Options) -> Any:
     if edges is None:
         job.dataset = Pyg(lambda: nodes)
     else:
-        nodes, edges = (table if isinstance(table, pd.DataFrame) else Path(table) for table in (nodes, edges))
+        nodes, edges = (Path(table) if isinstance(table, str | PathLike) else table for table in (nodes, edges))
         job.dataset = replace(job.dataset, nodes=nodes, edges=edges)
     return job
 
 
 def _literal(key: str, value: Any) -> str:
     """In Hydra's grammar, where a group's choice takes no quotes."""
-    return value if isinstance(value, str) and "." not in key else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str) and "." not in key and value.isidentifier():
+        return value
+    return json.dumps(
+        value, ensure_ascii=False, default=lambda other: other.tolist() if hasattr(other, "tolist") else str(other)
+    )
 
 
 @contextmanager
 def _contained() -> Iterator[None]:
-    """The caller's random numbers and gradient mode stay as they were."""
-    with torch.random.fork_rng(), torch.inference_mode(False), torch.enable_grad(), within_memory():
+    """The caller's random numbers and gradient mode stay as they were. Threads take turns with those."""
+    with _TURN, torch.random.fork_rng(), torch.inference_mode(False), torch.enable_grad(), within_memory():
         yield
 
 

@@ -69,3 +69,19 @@ def column_sums(x: Features, function: Callable[[Tensor], Tensor]) -> Tensor:
 def joined(parts: list[Tensor]) -> Tensor:
     """As `torch.cat`, but a single part is not copied."""
     return parts[0] if len(parts) == 1 else torch.cat(parts)
+
+
+def row_hashes(x: Features) -> np.ndarray:
+    """64 bits a row, equal for equal rows in either layout: a random linear map of the entries' bits."""
+    weights = np.random.PCG64(0).random_raw(x.shape[1]) | np.uint64(1)
+
+    def bits(values: np.ndarray) -> np.ndarray:
+        whole = (values + np.float32(0)).view(np.uint32).astype(np.uint64)  # adding 0 makes -0 a 0
+        return whole ^ (whole >> np.uint64(16))  # or a round number would change only the high bits
+
+    if isinstance(array := as_array(x), np.ndarray):
+        return np.concatenate([bits(array[at : at + CHUNK]) @ weights for at in range(0, len(array), CHUNK)]).view(
+            np.int64
+        )
+    sums = np.append(np.uint64(0), (bits(array.data) * weights[array.indices]).cumsum())
+    return np.diff(sums[array.indptr]).view(np.int64)

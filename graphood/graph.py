@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import scipy.sparse
 import torch
 from torch import Tensor
 
+from graphood.attributes import Attributes
 from graphood.edges import Edges
 from graphood.errors import GraphoodError
 from graphood.features import Features, as_array, as_dense, as_features
@@ -20,6 +21,15 @@ if TYPE_CHECKING:
 LARGE = 80_000  # nodes; a larger graph is trained on samples, and its shifted copies are not kept
 
 
+class Finding(NamedTuple):
+    """How a table's column differs from training's, in a way that its features cannot show."""
+
+    column: str
+    how: str  # the rest of a sentence that begins with the column
+    moved: float  # in deviations
+    whole: bool  # whether the graph has shifted by it
+
+
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Features and edges. It never changes: a shifted graph is a new `Graph`."""
@@ -29,6 +39,8 @@ class Graph:
     name: str = "graph"
     ids: np.ndarray | None = None
     unseen: np.ndarray | None = None  # of each node of a table, in words, a value that training never saw; else ""
+    findings: tuple[Finding, ...] = ()
+    attributes: Attributes | None = None  # of a PyG `Data`
 
     @classmethod
     def checked(
@@ -48,20 +60,11 @@ class Graph:
             raise GraphoodError(f"{name} has features that are not finite numbers")
         if len(unknown := index[(index < 0) | (index >= num_nodes)]):
             raise GraphoodError(f"{name} has {num_nodes} nodes, but an edge names node {unknown[0]}")
+        if edge_weight is not None and edge_weight.shape != index.shape[1:]:
+            raise GraphoodError(f"{name} has {index.shape[1]} edges, and {len(edge_weight)} edge weights")
         if edge_weight is not None and not (edge_weight.isfinite() & (edge_weight >= 0)).all():
             raise GraphoodError(f"{name} has edge weights that are negative or not finite")
         return cls(features, Edges(index, num_nodes, edge_weight), name, ids)
-
-    @classmethod
-    def from_pyg(cls, data: Data, name: str = "graph") -> Graph:
-        x = data.x.detach().cpu()
-        if x.layout != torch.strided:
-            x = x.to_sparse_coo().coalesce()
-            x = scipy.sparse.coo_array((x.values().numpy(), tuple(x.indices().numpy())), shape=tuple(x.shape))
-        else:
-            x = x.numpy()
-        weight = None if data.edge_weight is None else data.edge_weight.detach().float().cpu()
-        return cls.checked(x, data.edge_index.cpu(), weight, name)
 
     def to_pyg(self) -> Data:
         from torch_geometric.data import Data  # most runs never need this second of imports
@@ -88,6 +91,10 @@ class Graph:
     def device(self) -> torch.device:
         return self.edges.index.device
 
+    def on(self, edges: Edges) -> Graph:
+        """The same nodes with other edges."""
+        return self if edges is self.edges else replace(self, edges=edges)
+
     def subgraph(self, keep: Tensor, name: str) -> Graph:
         """The graph induced on the nodes of the mask `keep`. They keep their ids."""
         inside = keep[self.edges.index].all(dim=0)
@@ -96,7 +103,7 @@ class Graph:
         rows = keep.numpy()
         edges = Edges(index, int(rows.sum()), weight)
         unseen = None if self.unseen is None else self.unseen[rows]
-        return Graph(as_features(as_array(self.x)[rows]), edges, name, self.node_ids[rows], unseen)
+        return Graph(as_features(as_array(self.x)[rows]), edges, name, self.node_ids[rows], unseen, (), self.attributes)
 
     def to(self, device: torch.device) -> Graph:
         if device == self.device:

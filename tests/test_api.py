@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 
 import numpy as np
@@ -79,8 +80,23 @@ def test_what_cannot_work_is_refused(data, network):
         "trained on 12 features, and gets 5": lambda: wrapped.score(narrow),
         "cannot read tables": lambda: wrapped.score(*export(0)),
         "a table of edges": lambda: Monitor.fit(export(0)[0], label="topic"),
+        "backbone has no effect in Monitor.score": lambda: wrapped.score(data, options={"backbone": "sage"}),
+        "method.lr has no effect in Monitor.adapt": lambda: wrapped.adapt(data, options={"method.lr": 1}),
         "method.epoch=3 is not an option": lambda: Monitor.fit(data, options={"method.epoch": 3}),
     }
     for message, call in cases.items():
         with pytest.raises(GraphoodError, match=message):
             call()
+
+
+@pytest.mark.filterwarnings("ignore:on this graph")
+def test_numpy_values_paths_and_threads(data, tmp_path):
+    options = {"method.epochs": np.int64(5), "method.lr": np.float32(0.5), "data_dir": tmp_path / "a b"}
+
+    def scores(seed):
+        return Monitor.fit(data, seed=np.int64(seed), options=options).score(data)
+
+    with ThreadPoolExecutor(3) as threads:
+        first, other, again = threads.map(scores, [1, 2, 1])
+    assert first.equals(again)
+    assert not first.equals(other)

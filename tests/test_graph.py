@@ -3,6 +3,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from graphood.data.sources.pyg import graph_of
 from graphood.edges import Edges
 from graphood.errors import GraphoodError
 from graphood.features import as_dense, as_features
@@ -54,7 +55,7 @@ def test_round_trip_through_pyg(sparse):
     graph = random_graph(weighted=True)
     data = graph.to_pyg()
     data.x = data.x.to_sparse_csr() if sparse else data.x
-    back = Graph.from_pyg(data)
+    back = graph_of(data)
     assert_close(as_dense(back.x), graph.x)
     assert edge_set(back.edges) == edge_set(graph.edges)
     assert_close(back.edges.weight, graph.edges.weight)

@@ -7,17 +7,19 @@ defaults:
 dataset:
   _target_: graphood.data.sources.user_tables.UserTables
   nodes: ??? # a CSV, TSV or Parquet file with a row a node
-  edges: ??? # and one with the source's and the target's id in its first two columns
-  id: null # the column of ids; null is the first
+  edges: ??? # and one with a row an edge
+  id: null # the column of ids; null is the one named so, or else the first
   label: null # the column of classes, blank where unknown
   drop: [] # columns to leave out
   numbers: [] # columns whose kind is not to be guessed
   categories: []
   dates: []
   texts: []
+  edge_source: null # the columns of an edge's ends; null is those named so, or else the first two that hold ids
+  edge_target: null
   weight: null # a column of the edges
   directed: null # null is false, or as the checkpoint was trained
-  unknown_ids: refuse # or drop the edges that name one
+  unknown_ids: null # refuse, or drop the edges that name one; null refuses, or is as the checkpoint was trained
   decimal: null # point or comma, where 1,234 could mean either
   day_first: null # true or false, where 01/02/2024 could mean either
   time: null # a column to split by: train on the earliest 70% of nodes

@@ -152,7 +152,7 @@ class GoatModule(Stepwise):
             dense = offset.to_dense()
             return [backbone.embed(replace(graph, x=x, edges=view)) for x in (as_dense(graph.x) + dense, dense)]
         moved = offset @ backbone.first.layer.weight  # (X + E) W = X W + E W
-        return [backbone.embed_projected(z, view) for z in (projected + moved, moved)]
+        return [backbone.embed_projected(z, graph.on(view)) for z in (projected + moved, moved)]
 
     def out_of_patience(self, loss: float, regulariser: float) -> bool:
         self.steps_taken += 1
@@ -170,7 +170,7 @@ class GoatModule(Stepwise):
         backbone, prompt = self.backbone, self.prompt
         (offset,) = self.offsets(graph, [backbone.first(seen.x, seen.edges)], [graph.edges])
         projected = backbone.project(graph.x).add_(offset @ backbone.first.layer.weight)
-        logits = require_finite(backbone.predict_projected(projected, graph, graph.edges), "the adapted logits")
+        logits = require_finite(backbone.predict_projected(projected, graph), "the adapted logits")
         adapted = Adapted(logits, f"{self.steps_taken} steps", {"steps": self.steps_taken})
         if isinstance(prompt, LROG):
             row_sums, virtual = offset.row_sums(), {"K'": prompt.key_nodes, "V'": prompt.value_nodes}

@@ -1,7 +1,7 @@
 """GraphCTA (Zhang et al., 2024): adapt the model to the graph and the graph to the model, in turn, with memories."""
 
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import torch
@@ -87,8 +87,8 @@ class GraphCTAModule(Stepwise):
         return self.backbone.project(graph.x) + self.backbone.project(offset)
 
     def outputs(self, graph: Graph, projected: Tensor, edges: Edges) -> tuple[Tensor, Tensor]:
-        hidden = self.backbone.embed_projected(projected, edges)
-        return hidden, self.backbone.head(hidden, replace(graph, edges=edges))
+        hidden = self.backbone.embed_projected(projected, graph := graph.on(edges))
+        return hidden, self.backbone.head(hidden, graph)
 
     def anchors(self, graph: Graph) -> Tensor:
         """The nodes that a step compares with all others."""

@@ -51,11 +51,13 @@ class GTransModule(Stepwise):
     def training_step(self, graph: Graph) -> dict[str, Tensor]:
         plain, edges, steps = self.backbone.project(graph.x), self.edits.edges(graph.edges), []
         for _ in range(self.settings.feature_steps):
-            loss = self.contrast(plain + self.backbone.project(self.edits.offset), self.disturbance(graph), edges)
+            loss = self.contrast(
+                graph, plain + self.backbone.project(self.edits.offset), self.disturbance(graph), edges
+            )
             steps.append({"adapt/contrast": self.descend(self.optimizers(), loss)})
         projected = plain + self.backbone.project(self.edits.offset.detach())
         self.edits.step_edges(
-            graph.edges, partial(self.contrast, projected, self.disturbance(graph)), self.settings.edge_lr
+            graph.edges, partial(self.contrast, graph, projected, self.disturbance(graph)), self.settings.edge_lr
         )
         return means(steps)
 
@@ -64,16 +66,16 @@ class GTransModule(Stepwise):
         kept = torch.rand(len(graph.edges), device=graph.device) >= self.settings.drop_edges
         return kept, torch.randperm(graph.num_nodes, device=graph.device)
 
-    def contrast(self, projected: Tensor, disturbance: tuple[Tensor, Tensor], edges: Edges) -> Tensor:
+    def contrast(self, graph: Graph, projected: Tensor, disturbance: tuple[Tensor, Tensor], edges: Edges) -> Tensor:
         (kept, order), backbone = disturbance, self.backbone
         fewer = edges.reweighted(edges.weights * kept) if backbone.reads_edge_weights else edges.without(~kept)
-        whole, thinned = (backbone.embed_projected(projected, view) for view in (edges, fewer))
-        shuffled = backbone.embed_projected(projected.index_select(0, order), edges)
+        whole, thinned = (backbone.embed_projected(projected, graph.on(view)) for view in (edges, fewer))
+        shuffled = backbone.embed_projected(projected.index_select(0, order), graph.on(edges))
         return (F.cosine_similarity(whole, shuffled) - F.cosine_similarity(whole, thinned)).mean()
 
     @torch.no_grad()
     def result(self, graph: Graph) -> Adapted:
         projected = self.backbone.project(graph.x) + self.backbone.project(self.edits.offset)
-        loss = partial(self.contrast, projected, self.disturbance(graph))
+        loss = partial(self.contrast, graph, projected, self.disturbance(graph))
         edges = self.edits.decide(graph.edges, loss, self.settings.trials)
-        return Adapted(self.backbone.predict_projected(projected, graph, edges), describe(graph.edges, edges))
+        return Adapted(self.backbone.predict_projected(projected, graph.on(edges)), describe(graph.edges, edges))

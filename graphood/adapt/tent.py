@@ -47,6 +47,6 @@ class TentModule(Stepwise):
     def training_step(self, graph: Graph) -> dict[str, Tensor]:
         projected, steps = self.backbone.project(graph.x), []
         for _ in range(self.settings.steps):
-            loss = entropy(self.backbone.predict_projected(projected, graph, graph.edges)).mean()
+            loss = entropy(self.backbone.predict_projected(projected, graph)).mean()
             steps.append({"adapt/entropy": self.descend(self.optimizers(), loss)})
         return means(steps)

@@ -95,8 +95,11 @@ def _run_job(config: DictConfig) -> Ending:
                 metrics = job.run()
     except (GraphoodError, OmegaConfBaseException, OSError) as error:
         complain(label + explain(error, context.overrides.task))
-        with suppress(OSError):
-            folder.rmdir()  # Hydra made it; it goes only if it is empty
+        if sweep or not any(
+            override.startswith(("output_dir=", "hydra.run.dir=")) for override in context.overrides.task
+        ):
+            with suppress(OSError):
+                folder.rmdir()  # it is Hydra's and not the user's, and goes only if it is empty
         return Ending(getattr(error, "status", 1))
     except KeyboardInterrupt as error:
         if sweep:

@@ -44,8 +44,13 @@ class Splitter:
         return self._set_calibration_aside(train, validation, (), rng)
 
     def _divide(self, nodes: Nodes, public: dict[str, Tensor], rng: np.random.Generator) -> list[Nodes]:
-        if self.public and public:
-            return [nodes[torch.isin(nodes.index, public[name])] for name in ("train", "validation", "test")]
+        parts = {name: nodes[torch.isin(nodes.index, index)] for name, index in public.items() if self.public}
+        if len(parts.get("validation", ())):
+            return [parts[name] for name in ("train", "validation", "test")]
+        if parts:  # only the test nodes are fixed, and the others are shared out
+            nodes = _shuffled(parts.get("train", nodes[~torch.isin(nodes.index, public["test"])]), rng)
+            first = round(self.train / (self.train + self.validation) * len(nodes))
+            return [nodes[:first], nodes[first:], parts["test"]]
         nodes = _shuffled(nodes, rng)
         first, second = round(self.train * len(nodes)), round((self.train + self.validation) * len(nodes))
         return [nodes[:first], nodes[first:second], nodes[second:]]

@@ -115,7 +115,7 @@ class Degem(Supervised):
     def real_and_shuffled(self, graph: Graph) -> list[Tensor]:
         projected = self.backbone.project(graph.x)
         shuffled = projected.index_select(0, torch.randperm(graph.num_nodes, device=self.device))
-        return [self.backbone.embed_projected(rows, graph.edges) for rows in (projected, shuffled)]
+        return [self.backbone.embed_projected(rows, graph) for rows in (projected, shuffled)]
 
     def validate(self, development: Development) -> list[Tensor]:
         """The validation nodes' energies, as they are and with the features shuffled."""

@@ -23,7 +23,7 @@ class Odin(Detector, kind="odin"):
         backbone, graph = forward.backbone, forward.graph
 
         def logits(projected: Tensor) -> Tensor:
-            return backbone.predict_projected(projected, graph, graph.edges) / self.temperature
+            return backbone.predict_projected(projected, graph) / self.temperature
 
         projected = backbone.project(graph.x).detach()
         with torch.enable_grad():

@@ -102,5 +102,5 @@ class Eerm(Supervised):
         views, log_probability = editors(nodes.graph.edges, self.edits)
         with torch.set_grad_enabled(learn):
             projected = self.backbone.project(nodes.graph.x)
-            logits = (self.backbone.predict_projected(projected, nodes.graph, view) for view in views)
+            logits = (self.backbone.predict_projected(projected, nodes.graph.on(view)) for view in views)
             return torch.stack([self.loss(one[nodes.index], nodes.y) for one in logits]), log_probability

@@ -1,7 +1,7 @@
 """The node classifiers. Each is `embed` then `head`, over layers that can be run singly."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import ClassVar, cast
 
@@ -100,17 +100,17 @@ class Backbone(Part):
         """From a gradient with respect to `project(x)` to one with respect to x."""
         return gradient @ self.first.layer.weight.T
 
-    def embed_projected(self, projected: Tensor, edges: Edges) -> Tensor:
-        return self.resume(self.first.from_projection(projected, edges), edges)
+    def embed_projected(self, projected: Tensor, graph: Graph) -> Tensor:
+        """`embed`, with `projected` in place of the graph's own projected features."""
+        return self.resume(self.first.from_projection(projected, graph.edges), graph.edges)
 
-    def predict_projected(self, projected: Tensor, graph: Graph, edges: Edges) -> Tensor:
-        """The logits of a graph whose projected features and whose edges were replaced."""
-        return self.head(self.embed_projected(projected, edges), replace(graph, edges=edges))
+    def predict_projected(self, projected: Tensor, graph: Graph) -> Tensor:
+        return self.head(self.embed_projected(projected, graph), graph)
 
     def embed_affine(self, graph: Graph, scale: Tensor, offset: Tensor) -> Tensor:
         """`embed` of the features `x * scale + offset`, which are never formed, so sparse ones stay sparse."""
         weight = self.first.layer.weight
-        return self.embed_projected((graph.x @ (scale[:, None] * weight)).add_(offset @ weight), graph.edges)
+        return self.embed_projected((graph.x @ (scale[:, None] * weight)).add_(offset @ weight), graph)
 
     def head(self, hidden: Tensor, graph: Graph) -> Tensor:
         """The logits, N x classes."""

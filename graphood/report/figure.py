@@ -1,5 +1,7 @@
 """The frame of every plot."""
 
+import re
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -16,5 +18,5 @@ def panels(count: int, width: float = 5.2, height: float = 3.7, fitted: bool = T
 
 
 def literal(text: object) -> str:
-    """Matplotlib reads what lies between dollar signs as a formula."""
-    return str(text).replace("$", r"\$")
+    """Matplotlib reads what lies between dollar signs as a formula, and leaves a label that starts with _ out."""
+    return re.sub("^_", "\N{ZERO WIDTH SPACE}_", str(text).replace("$", r"\$"))

@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 from torch import Tensor
 
 from graphood.metrics import auroc, roc_curve
-from graphood.report.figure import panels
+from graphood.report.figure import literal, panels
 
 Pairs = dict[str, tuple[Tensor, Tensor]]  # by target: the scores of inliers and of outliers
 
@@ -36,14 +36,16 @@ def energy_histograms(training: dict[str, Tensor], margins: dict[str, float], pa
 def histograms(panel: Axes, groups: dict[str, Tensor]) -> None:
     edges = np.histogram_bin_edges(torch.cat(list(groups.values())).double().numpy(), bins=60)
     for name, values in groups.items():
-        panel.stairs(np.histogram(values.numpy(), edges)[0] / len(values), edges, fill=True, alpha=0.55, label=name)
+        panel.stairs(
+            np.histogram(values.numpy(), edges)[0] / len(values), edges, fill=True, alpha=0.55, label=literal(name)
+        )
     panel.set_ylabel("share of nodes")
 
 
 def roc_curves(pairs: Pairs) -> Figure:
     figure, (panel,) = panels(1, fitted=False)
     for name, pair in pairs.items():
-        panel.plot(*roc_curve(*pair), label=f"{name} (AUROC {100 * auroc(*pair):.1f})")
+        panel.plot(*roc_curve(*pair), label=f"{literal(name)} (AUROC {100 * auroc(*pair):.1f})")
     panel.plot([0, 1], [0, 1], color="0.7", linestyle=":", linewidth=1)
     panel.set(title="ROC curves", xlabel="shifted nodes accepted", ylabel="in-distribution nodes accepted")
     panel.legend(frameon=False, fontsize="small", loc="lower right")
@@ -53,7 +55,7 @@ def roc_curves(pairs: Pairs) -> Figure:
 def gains(targets: dict[str, dict[str, Any]]) -> Figure:
     figure, (panel,) = panels(1)
     points = [100 * (row["gain"] or 0) for row in targets.values()]
-    bars = panel.barh(list(targets), points, color=["C0" if gain >= 0 else "C3" for gain in points])
+    bars = panel.barh([*map(literal, targets)], points, color=["C0" if gain >= 0 else "C3" for gain in points])
     panel.bar_label(bars, fmt="%+.2f", padding=3, fontsize="small")
     panel.axvline(0, color="0.25", linewidth=1)
     panel.use_sticky_edges = False
@@ -97,6 +99,6 @@ def _curves(by_graph: dict[str, dict[str, Tensor]], draw: Callable[..., None]) -
     colours = colormaps["viridis"].resampled(len(by_graph)) if many else colormaps["tab10"]
     for panel, quantity in zip(axes, quantities, strict=True):
         for number, (name, values) in enumerate(by_graph.items()):
-            draw(panel, quantity, values[quantity].cpu().numpy(), {"label": name, "color": colours(number)})
+            draw(panel, quantity, values[quantity].cpu().numpy(), {"label": literal(name), "color": colours(number)})
     axes[0].legend(frameon=False, fontsize="xx-small" if many else "small", ncols=3 if many else 1)
     return figure

@@ -1,7 +1,9 @@
 """From a job to a scenario and a model, by training or from a checkpoint."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, cast
 
 import torch
@@ -14,12 +16,14 @@ from graphood.detect.calibration import Calibration
 from graphood.detect.detector import Detector
 from graphood.errors import GraphoodError
 from graphood.fit.method import Method
+from graphood.graph import Graph
 from graphood.memory import require_memory
-from graphood.nn.backbones import Backbone, Forward
+from graphood.nn.backbones import Backbone
 from graphood.nn.layers import Layer
 from graphood.run.callbacks import Resumable
 from graphood.run.folder import PROGRESS
 from graphood.run.job import Job
+from graphood.run.known import Known
 from graphood.run.loading import Data, load
 from graphood.run.model import Model
 from graphood.run.training import check_training, train
@@ -80,11 +84,12 @@ def prepare(job: Job) -> Prepared:
         prepared = Prepared(scenario, method, settings, data)
     else:
         _check_match(job, model, scenario)
+        _refuse_other_settings(job, model)
         if "false_alarm_rate" in job.description.overrides:
             model.calibration.false_alarm_rate = job.false_alarm_rate
         settings |= {key: model.settings[key] for key in MODEL_SETTINGS}
         settings["false_alarm_rate"] = model.calibration.false_alarm_rate
-        prepared = Prepared(replace(scenario, test=scenario.test.without(model.knows)), model, settings, data)
+        prepared = Prepared(replace(scenario, test=scenario.test.without(model.known)), model, settings, data)
     _check_scoring(job, prepared.start.backbone, scenario)
     return prepared if model is None and method.needs_exposure else prepared.developing(exposure=())
 
@@ -113,6 +118,23 @@ def _check_match(job: Job, model: Model, scenario: Scenario) -> None:
             raise GraphoodError(
                 f"checkpoint={job.checkpoint} was trained on {expected} {what}, and dataset={choices['dataset']}"
                 f" with shift={choices['shift']} has {found}"
+            )
+
+
+def _refuse_other_settings(job: Job, model: Model) -> None:
+    """A checkpoint brings its own, so an option that differs from them would be ignored."""
+
+    def at(settings: Any, key: str) -> Any:
+        for name in key.replace("generator", "method.generator", key.startswith("generator")).split("."):
+            settings = settings.get(name) if isinstance(settings, dict) else None
+        return settings.get("name") if isinstance(settings, dict) else settings
+
+    for key, value in job.description.overrides.items():
+        if key.split(".")[0] in (*MODEL_SETTINGS, "generator") and at(job.description.settings, key) != at(
+            model.settings, key
+        ):
+            raise GraphoodError(
+                f"{key}={value} has no effect, since the model was trained with {at(model.settings, key)}"
             )
 
 
@@ -149,28 +171,30 @@ def assemble(job: Job, prepared: Prepared, method: Method) -> Model:
         cast(Detector, method.detector),
         Calibration(job.false_alarm_rate),
         list(development.class_names),
-        _known_ids(development),
+        Known.of(development),
         prepared.data.labelled,
         Summary.of(backbone, on_device),
         {key: prepared.settings[key] for key in (*MODEL_SETTINGS, "seed")},
         prepared.dataset.schema,
     ).to(device)
-    _fit_detector(model, on_device.changed(model.undated))
+    _fit_detector(model, on_device)
     return model
 
 
 @torch.no_grad()
 def _fit_detector(model: Model, development: Development) -> None:
-    model.detector.fit(model.backbone, development)
-    scores = [model.detector.score(Forward(model.backbone, n.graph))[n.index] for n in development.calibration]
-    model.calibration.fit(torch.cat(scores))
+    model.detector.fit(model.backbone, development.changed(model.undated))
 
+    @cache
+    def scored(graph: Graph) -> tuple[Tensor, Tensor]:
+        forward, watched = model.passes(graph)
+        return model.detector.score(watched), forward.logits
 
-def _known_ids(development: Development) -> dict[str, Tensor | list[str]]:
-    by_graph: dict[str, list[Nodes]] = {}
-    for nodes in (*development.train, *development.validation, *development.calibration):
-        by_graph.setdefault(nodes.graph.name, []).append(nodes)
-    ids = {
-        name: parts[0].graph.node_ids[torch.cat([n.index for n in parts]).numpy()] for name, parts in by_graph.items()
-    }
-    return {name: torch.from_numpy(v) if v.dtype.kind == "i" else v.tolist() for name, v in ids.items()}
+    def pooled(group: Sequence[Nodes]) -> list[Tensor]:
+        return [torch.cat([scored(nodes.graph)[part][nodes.index] for nodes in group]) for part in (0, 1)]
+
+    if model.schema or model.known.rows is not None:  # on the benchmarks, detectors stay as they were published
+        labelled = (*development.train, *development.validation)
+        scores, logits = pooled(labelled)
+        model.calibration.allow_for_classes(scores, torch.cat([nodes.y for nodes in labelled]), logits.shape[1])
+    model.calibration.fit(model.calibration.allowing(*pooled(development.calibration)))

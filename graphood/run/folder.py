@@ -28,7 +28,7 @@ def claim(folder: Path, config: dict[str, Any]) -> Iterator[None]:
     """
     with locked(folder):
         taken = [name for name in OUTPUTS if (folder / name).exists()]
-        failed = (folder / FAILURE).exists() and not {"model.ckpt", PROGRESS} & set(taken)
+        failed = (folder / FAILURE).exists() and not {"model.ckpt", PROGRESS, METRICS} & set(taken)
         resuming = CONFIG in taken and METRICS not in taken and same_config(folder / CONFIG, config)
         if taken and not (failed or resuming):
             remedy = "give the same options to resume, or choose" if PROGRESS in taken else "choose"
@@ -40,6 +40,8 @@ def claim(folder: Path, config: dict[str, Any]) -> Iterator[None]:
         try:
             yield
         except BaseException as error:
+            if (folder / METRICS).exists():  # the run is complete, whatever became of its printing or logging
+                raise
             if isinstance(error, Diverged):  # it would diverge again
                 (folder / PROGRESS).unlink(missing_ok=True)
             with suppress(OSError):  # the disk may be full

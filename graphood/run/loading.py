@@ -7,6 +7,7 @@ from typing import Any
 from graphood.data.dataset import Dataset, Source
 from graphood.data.scenario import Scenario, stream
 from graphood.data.shifts.none import NoShift
+from graphood.data.sources.pyg import Pyg
 from graphood.data.sources.user_tables import UserTables
 from graphood.errors import GraphoodError
 from graphood.run.fingerprint import data_hash, digest
@@ -75,4 +76,4 @@ def source_for(job: Job, model: Model | None) -> Source:
         return replace(job.dataset, schema=model.schema)
     if model.schema:
         raise GraphoodError("the model was trained on tables, and needs dataset=csv")
-    return job.dataset
+    return replace(job.dataset, class_names=model.class_names) if isinstance(job.dataset, Pyg) else job.dataset

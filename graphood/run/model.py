@@ -15,9 +15,8 @@ from torch import Tensor, nn
 
 from graphood import detect, fit
 from graphood.adapt.summary import Summary
-from graphood.data.dataset import Nodes
 from graphood.data.preprocess import Preprocess
-from graphood.data.tables.columns import Date
+from graphood.data.tables.quantities import Age, Date
 from graphood.data.tables.schema import Schema
 from graphood.detect.calibration import Calibration
 from graphood.detect.detector import Detector
@@ -29,10 +28,12 @@ from graphood.nn.backbones import Backbone, Forward
 from graphood.nn.part import restore
 from graphood.nn.wrapped import Wrapped
 from graphood.run.folder import save_tensors
+from graphood.run.known import Known
+from graphood.run.migrations import MIGRATIONS
 
-FORMAT, VERSION = "graphood model", 2
+FORMAT, VERSION = "graphood model", 3
 PARTS = ("preprocess", "backbone", "detector", "calibration")
-FACTS = ("class_names", "known", "labelled", "settings")
+FACTS = ("class_names", "labelled", "settings")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,7 @@ class Model:
     detector: Detector
     calibration: Calibration
     class_names: list[str]
-    known: dict[str, Tensor | list[str]]  # by graph, the ids of the nodes whose labels were used
+    known: Known
     labelled: int  # how many nodes had labels, test nodes included
     summary: Summary
     settings: dict[str, Any]  # those that it was trained with
@@ -72,11 +73,9 @@ class Model:
     @torch.no_grad()
     def score(self, graph: Graph) -> Scores:
         """`graph` has been through `preprocess`."""
-        forward = Forward(self.backbone, graph.to(self.device))
-        undated = self.undated(forward.graph)
-        watched = forward if undated is forward.graph else Forward(self.backbone, undated)
+        forward, watched = self.passes(graph)
         score, reasons, shares, shifted = self.detector.assess(watched)
-        require_finite(score, f"the scores on {graph.name}")
+        score = self.calibration.allowing(require_finite(score, f"the scores on {graph.name}"), forward.logits)
         if graph.unseen is not None:  # such a value is a sign of shift whatever the detector makes of it
             unseen = torch.from_numpy(graph.unseen != "").to(self.device)
             score = torch.where(unseen, score.maximum(self.calibration.scores[-1]) + 1, score)
@@ -88,29 +87,29 @@ class Model:
             reason = pd.Categorical(np.where(odd, graph.unseen, np.asarray(reason, dtype=object)))
         return Scores(forward.logits.cpu(), score.cpu(), p_value, flagged, reason, shifted)
 
+    def passes(self, graph: Graph) -> tuple[Forward, Forward]:
+        """The one that predicts, and the one that the detector sees."""
+        forward = Forward(self.backbone, graph.to(self.device))
+        undated = self.undated(forward.graph)
+        return forward, forward if undated is forward.graph else Forward(self.backbone, undated)
+
     def undated(self, graph: Graph) -> Graph:
-        """What the detector sees. Dates are set to the middle of their range, because time passing is no shift."""
-        if not self.schema or not any(dated := [isinstance(column, Date) for column in self.schema.encoding.owners]):
+        """What the detector sees. Dates are set to their usual value, because time passing is no shift."""
+        if not self.schema or not any(
+            dated := [isinstance(column, Age | Date) for column in self.schema.encoding.owners]
+        ):
             return graph
         return replace(graph, x=scale_columns(graph.x, 1 - torch.tensor(dated, device=graph.device).float()))
 
     def notes(self) -> list[str]:
         return self.calibration.notes(self.labelled)
 
-    def knows(self, nodes: Nodes) -> Tensor:
-        """Which of the nodes had their labels used in fitting."""
-        # A table's ids name the same nodes in every export, and in every period or domain of it.
-        lists = self.known.values() if self.schema else [self.known.get(nodes.graph.name, [])]
-        ids, known = pd.Index(nodes.graph.node_ids[nodes.index.numpy()]), np.zeros(len(nodes), dtype=bool)
-        for some in lists:
-            known |= ids.isin(some.numpy() if isinstance(some, Tensor) else some)
-        return torch.from_numpy(known)
-
     def save(self, path: Path) -> None:
         contents: dict[str, Any] = {"format": FORMAT, "version": VERSION}
         contents |= {name: getattr(self, name).store() for name in PARTS}
         contents |= {name: getattr(self, name) for name in FACTS}
-        contents |= {"summary": vars(self.summary), "schema": self.schema and self.schema.store()}
+        contents |= {"summary": vars(self.summary), "known": vars(self.known)}
+        contents |= {"schema": self.schema and self.schema.store()}
         save_tensors(path, contents)
 
     @classmethod
@@ -128,14 +127,15 @@ class Model:
                     f"checkpoint={path} has format version {contents['version']}, and this graphood reads up to"
                     f" {VERSION}; upgrade graphood"
                 )
-            if contents["version"] == 1:
-                contents["summary"]["moments"] = None
+            for version in range(contents["version"], VERSION):
+                MIGRATIONS[version](contents)
             parts = {name: restore(contents[name]) for name in PARTS if contents[name]["kind"] != Wrapped.kind}
             if "backbone" not in parts:
                 parts["backbone"] = Wrapped.restore(contents["backbone"], network)
             facts = {name: contents[name] for name in FACTS}
             schema = contents["schema"] and Schema.restore(contents["schema"])
-            return cls(**parts, **facts, summary=Summary(**contents["summary"]), schema=schema)
+            facts |= {"known": Known(**contents["known"]), "summary": Summary(**contents["summary"])}
+            return cls(**parts, **facts, schema=schema)
 
 
 def categorical(codes: Tensor, words: Sequence[str]) -> pd.Categorical:

@@ -21,6 +21,8 @@ from graphood.run.node_tables import as_text, class_names, confidence, flagged_b
 from graphood.run.session import section, start
 from graphood.run.verdict import judged, quality
 
+FOR_TRAINING = ("split", "sampling", "protocol", "isolated_nodes", "weights_dir")
+
 
 @dataclass
 class Scoring(Job):
@@ -33,6 +35,9 @@ class Scoring(Job):
             raise GraphoodError("score needs checkpoint=, the model.ckpt of a training run")
         if not isinstance(self.shift, NoShift):
             raise GraphoodError("score takes graphs as they are; `graphood train checkpoint=...` tests on a shift")
+        for key, value in self.description.overrides.items():
+            if key.split(".")[0] in FOR_TRAINING or key == "dataset.periods":
+                raise GraphoodError(f"{key}={value} has no effect in score")
         earlier, adapter = flagged_before(self.previous) if self.previous else None, self.adapter()
         with start(self) as run:
             adapter.check(run.prepared.start.backbone)
@@ -58,8 +63,8 @@ class Scoring(Job):
             tables = [quality_table(metrics["quality"])] if metrics["quality"] else []
             sections = [section(model, n.graph, scores, t) for (n, scores), t in zip(scored, rows, strict=True)]
             metrics = run.publish(run.title("method"), sections, metrics, tables, figures={})
-        if self.fail_on_shift and metrics["verdict"]["shifted"]:
-            raise Shifted("the graph has shifted, and fail_on_shift is set")
+        if self.fail_on_shift and (shifted := metrics["verdict"]["shifted"]) is not False:
+            raise Shifted(f"the graph {'has' if shifted else 'may have'} shifted, and fail_on_shift is set")
         return metrics
 
     def _adapt(self, model: Model, adapter: Adapter, nodes: Nodes, table: pd.DataFrame) -> Row:

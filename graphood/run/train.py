@@ -19,7 +19,7 @@ from graphood.run.job import Job
 from graphood.run.model import Scores
 from graphood.run.node_tables import score_table, write_tables
 from graphood.run.session import section, start
-from graphood.run.verdict import judged, quality
+from graphood.run.verdict import judged, quality, untested_classes
 
 
 class Training(Job):
@@ -50,7 +50,7 @@ class Training(Job):
             tables = [detection_table(metrics)] if test.targets else []
             if model.schema or not test.targets:
                 metrics["planted"], notes = planted_faults(model, development)
-                metrics["notes"] += notes
+                metrics["notes"] += notes + untested_classes(model, test.held_out)
                 tables += [planted_table(metrics["planted"])] if metrics["planted"] else []
                 tables += [quality_table(metrics["quality"])] if metrics["quality"] else []
 

@@ -8,7 +8,8 @@ from torch import Tensor
 
 from graphood.adapt.summary import column_moments
 from graphood.data.dataset import Nodes
-from graphood.data.tables.columns import Date, Number
+from graphood.data.tables.quantities import Age, Date, Number
+from graphood.data.tables.table import listed
 from graphood.graph import Graph
 from graphood.metrics import accuracy, macro_f1
 from graphood.run.model import Model, Scores
@@ -20,33 +21,47 @@ MOST_LISTED = 20
 
 def verdict(model: Model, graph: Graph, scores: Scores) -> dict[str, Any]:
     rate = model.calibration.false_alarm_rate
-    new = ~model.knows(Nodes.unlabelled(graph))
+    new = ~model.known(Nodes.unlabelled(graph))
     flags = scores.flagged[new] if new.sum() >= 100 else scores.flagged  # training nodes are flagged less often
-    share, moved = flags.double().mean().item(), moved_columns(model, graph)
+    share, moved = scores.flagged.double().mean().item(), moved_columns(model, graph)
     causes = ["its nodes' signals have risen together"] if scores.shifted else []
-    if share > rate + MANY + len(flags) ** -0.5:
-        causes.append(f"{share:.0%} of its nodes are flagged")
-    if far := [column["column"] for column in moved if column["whole"]]:
-        causes.append(f"{', '.join(far[:3])}{' and others' * (len(far) > 3)} moved far")
-    text = (
-        f"shifted: {'; '.join(causes)}"
-        if causes
-        else f"not shifted: {share:.1%} of its nodes are flagged, and up to {rate:.1%} may be on a clean graph"
-    )
-    return {"shifted": bool(causes), "text": text, "flagged": share, "nodes": graph.num_nodes, "moved_columns": moved}
+    if (of_new := flags.double().mean().item()) > rate + MANY + len(flags) ** -0.5:
+        among = "" if abs(of_new - share) < 0.01 else f", and {of_new:.0%} of those that the model was not fitted on"
+        causes.append(f"{share:.0%} of its nodes are flagged{among}")
+    causes += [f"{finding.column} {finding.how}" for finding in graph.findings if finding.whole]
+    found = {finding.column for finding in graph.findings}
+    if far := [column["column"] for column in moved if column["whole"] and column["column"] not in found]:
+        causes.append(f"{listed(far, 3)} moved far")
+    shifted: bool | None = bool(causes)
+    if causes:
+        text = f"shifted: {'; '.join(causes)}"
+    elif model.calibration.can_flag:
+        text = f"not shifted: {share:.1%} of its nodes are flagged, and up to {rate:.1%} may be on a clean graph"
+    else:
+        odd = 0 if graph.unseen is None else int((graph.unseen != "").sum())
+        holding = f"; {odd} nodes hold a value unlike any in training" if odd else ""
+        shifted, text = None, f"cannot tell: the model has too few labels to flag any node{holding}"
+    return {"shifted": shifted, "text": text, "flagged": share, "nodes": graph.num_nodes, "moved_columns": moved}
 
 
 def overall(verdicts: dict[str, dict[str, Any]]) -> dict[str, Any]:
     """One graph's verdict, or one for several, which are then under `graphs`."""
     if len(verdicts) == 1:
         return next(iter(verdicts.values()))
-    shifted = [name for name, one in verdicts.items() if one["shifted"]]
-    text = f"shifted: {', '.join(shifted)} ({len(shifted)} of {len(verdicts)} graphs)" if shifted else "not shifted"
-    return {"shifted": bool(shifted), "text": text, "graphs": verdicts}
+    if shifted := [name for name, one in verdicts.items() if one["shifted"]]:
+        text = f"shifted: {', '.join(shifted)} ({len(shifted)} of {len(verdicts)} graphs)"
+        return {"shifted": True, "text": text, "graphs": verdicts}
+    if any(one["shifted"] is None for one in verdicts.values()):
+        return {
+            "shifted": None,
+            "text": "cannot tell: the model has too few labels to flag any node",
+            "graphs": verdicts,
+        }
+    return {"shifted": False, "text": "not shifted", "graphs": verdicts}
 
 
 def moved_columns(model: Model, graph: Graph) -> list[dict[str, Any]]:
-    """How far a column's mean or spread has moved beyond chance, in training's deviations. Dates always move."""
+    """How far a column's mean or spread has moved beyond chance, in training's deviations."""
     summary, size = model.summary, graph.num_nodes
     means, variances, _ = column_moments([graph])
     floor = 0.01 if model.schema else 0.1 * summary.column_variances.mean() + 1e-30  # a rare word is no evidence
@@ -57,25 +72,32 @@ def moved_columns(model: Model, graph: Graph) -> list[dict[str, Any]]:
     # A few wild nodes widen a column as they move its mean, so they cannot make this large.
     whole = (rise.abs() * (before / after).clamp(max=1)).maximum(-widening) - chance >= SHIFTED
     owners = model.schema.encoding.owners if model.schema else None
-    found: dict[str, dict[str, Any]] = {}
+    found = {finding.column: finding._asdict() for finding in graph.findings}
+    telling = summary.class_directions.abs().amax(dim=1) / before >= LISTED
     for feature in moved.argsort(descending=True)[: int((moved >= LISTED).sum())].tolist():
-        name = owners[feature].name if owners else f"feature {feature}"
-        if len(found) < MOST_LISTED and not (owners and isinstance(owners[feature], Date)):
-            how = _how(float(rise[feature]), float(widening[feature]))
-            if owners and not isinstance(owners[feature], Number):
-                how = "other values are common"
-            elif owners and feature and owners[feature - 1] is owners[feature]:  # a number's second feature
-                how = "more blanks" if rise[feature] > 0 else "fewer blanks"
-            column = found.setdefault(
-                name, {"column": name, "moved": float(moved[feature]), "how": how, "whole": False}
-            )
-            column["whole"] |= bool(whole[feature])
+        owner = owners[feature] if owners else None
+        name, first = (
+            owner.name if owner else f"feature {feature}",
+            not owners or not feature or owners[feature - 1] is not owner,
+        )
+        # Time passing moves days in the calendar, and ages too. That matters if the classes go by them.
+        passing = first and (isinstance(owner, Date) or (isinstance(owner, Age) and not telling[feature]))
+        if len(found) >= MOST_LISTED or passing or any(name == finding.column for finding in graph.findings):
+            continue
+        if owner and not isinstance(owner, Number | Age | Date):
+            how = "other values are common"
+        elif first:
+            how = _how(float(rise[feature]), float(widening[feature]), dated=isinstance(owner, Age))
+        else:
+            how = "more blanks" if rise[feature] > 0 else "fewer blanks"
+        column = found.setdefault(name, {"column": name, "moved": float(moved[feature]), "how": how, "whole": False})
+        column["whole"] |= bool(whole[feature])
     return list(found.values())
 
 
-def _how(rise: float, widening: float) -> str:
+def _how(rise: float, widening: float, dated: bool) -> str:
     if abs(rise) >= abs(widening):
-        return "higher" if rise > 0 else "lower"
+        return (("lower", "higher"), ("more recent", "longer ago"))[dated][rise > 0]
     return "more spread out" if widening > 0 else "less spread out"
 
 
@@ -96,3 +118,14 @@ def quality(parts: Sequence[Tensor]) -> dict[str, dict[str, Any]] | None:
         return {"nodes": int(which.sum()), **measured}
 
     return {"all": figures(flagged >= 0), "unflagged": figures(flagged == 0), "flagged": figures(flagged == 1)}
+
+
+def untested_classes(model: Model, held_out: Sequence[Nodes]) -> list[str]:
+    """A note on the classes that the measured figures leave out."""
+    if not len(y := torch.cat([torch.zeros(0, dtype=torch.long), *(nodes.labelled().y for nodes in held_out)])):
+        return []
+    absent = (y.bincount(minlength=len(model.class_names)) == 0) & (model.summary.class_counts > 0)
+    names = [model.class_names[number] for number in absent.nonzero().flatten()]
+    return (
+        [f"no test node is of the class {listed(names)}, so accuracy and macro F1 say nothing of it"] if names else []
+    )

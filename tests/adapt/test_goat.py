@@ -123,7 +123,7 @@ def test_each_prompt_equals_its_formula(job, prompt):
         "scale_weights": lambda: x @ (weight * (1 + learned)),
         "scale_latents": lambda: (x @ weight) * (1 + learned),
     }[prompt]()
-    assert_close(module.result(graph, graph).logits, module.backbone.predict_projected(projected, graph, graph.edges))
+    assert_close(module.result(graph, graph).logits, module.backbone.predict_projected(projected, graph))
 
 
 def test_a_large_graph_is_adapted_through_a_sample(job, monkeypatch):

@@ -42,7 +42,7 @@ def test_gtrans_contrast_equals_its_direct_form(job):
         for change in ({"edges": graph.edges.without(~kept)}, {"x": graph.x[order]})
     )
     expected = (1 - F.cosine_similarity(thinned, whole)).mean() - (1 - F.cosine_similarity(whole, shuffled)).mean()
-    assert_close(module.contrast(backbone.project(graph.x), (kept, order), graph.edges), expected)
+    assert_close(module.contrast(graph, backbone.project(graph.x), (kept, order), graph.edges), expected)
 
 
 def test_batchnorm_and_tent_undo_a_change_of_scale(job):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
-from graphood.data.dataset import UNKNOWN
+from graphood.data.dataset import UNKNOWN, Dataset
 from graphood.data.preprocess import Preprocess
 from graphood.data.shifts.feature import FeatureShift
 from graphood.data.shifts.label import LabelShift
@@ -136,3 +136,10 @@ def test_normalising_keeps_signs_and_empty_rows(padding):
     x = np.pad(np.array([[3.0, -1.0], [0, 0], [1, 1]]), ((0, 0), (0, padding)))
     result = Preprocess(normalize=True, undirected=False)(Graph.checked(x, np.zeros((2, 0))))
     assert as_dense(result.x)[:, :2].tolist() == [[0.75, -0.25], [0, 0], [0.5, 0.5]]
+
+
+@given(seeds)
+def test_spurious_labels_do_not_collapse_on_positive_features(seed):
+    nodes = dataset().only_source
+    positive = Dataset.of(Graph(nodes.graph.x + 5, nodes.graph.edges), nodes.y)
+    assert SpuriousShift()(positive, SPLITTER, seed).development.train[0].y.bincount().max() < 0.9 * 200

@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
-from graphood.config.compose import compose_job
+from graphood.data.sources.user_tables import UserTables
 from graphood.data.tables import reader
 from graphood.data.tables.dates import days
 from graphood.data.tables.numbers import numbers
@@ -32,10 +32,9 @@ EDGES = "source,target,strength\n007,7,1\n7,NA,2\nNA,7,3\né,é,1\n"
 in_one_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def source():
-    overrides = ["dataset.nodes=nodes.csv", "dataset.edges=edges.csv", "dataset.label=topic", "logger=none"]
-    return compose_job("train", overrides, Path()).dataset
+    return UserTables(Path("nodes.csv"), Path("edges.csv"), label="topic")
 
 
 @pytest.fixture
@@ -73,7 +72,14 @@ def test_the_clean_file(load):
     ids, _, y, edges = contents(dataset)
     assert (ids, y, dataset.class_names) == (["7", "NA", "é", "007"], [1, -1, 0, 0], ("a", "b"))
     assert edges == {(3, 0), (0, 3), (0, 1), (1, 0)}
-    kinds = ["number, with blanks", "number", "category, 2 common values", "boolean", "date", "text, 3 words"]
+    kinds = [
+        "text, 3 words",
+        "category, 2 common values",
+        "date, as an age",
+        "boolean",
+        "number",
+        "number, with blanks",
+    ]
     assert list(map(str, dataset.schema.encoding.columns)) == kinds
 
 
@@ -117,7 +123,7 @@ def test_edges_may_have_no_header_a_direction_weights_and_unknown_ids(load):
 
 
 def test_a_new_file_is_encoded_as_the_training_file_was(load):
-    trained = load()
+    trained = load(drop=["joined"])
     x, frame = as_dense(trained.only_source.graph.x), pd.read_csv("nodes.csv", dtype=str, keep_default_na=False)
     part = frame.drop(columns="topic").assign(extra=1).iloc[:2, ::-1]
     graph = load(part.to_csv(index=False), "a,b\n", schema=trained.schema).only_source.graph
@@ -140,20 +146,20 @@ def test_a_value_that_training_never_saw_is_noted_but_a_later_date_is_not(load, 
 
 def test_kinds_can_be_set_and_columns_dropped(load):
     encoding = load(drop=["About", "joined"], categories=["size"], texts=["colour"]).schema.encoding
-    assert [one.kind for one in encoding.columns] == ["category", "number", "text", "number"]
-    assert load(NODES.replace("a,1,", "a,01,")).schema.encoding.columns[0].kind == "category"
+    assert [one.kind for one in encoding.columns] == ["text", "number", "number"]  # and no size repeats
+    assert load(NODES.replace("a,1,", "a,01,").replace("a,4,", "a,01,")).schema.encoding.columns[-1].kind == "category"
 
 
 def test_the_encoding_sees_only_the_source_of_a_time_or_domain_split(load):
     by_time = load(time="joined")
     assert [by_time.periods.name(span) for span in by_time.periods.targets] == ["2024-03-02"]
-    assert not by_time.schema.encoding.columns[0].blanks  # only the last node has one
+    assert not by_time.schema.encoding.columns[-1].blanks  # only the last node has one
     by_domain = load(domain="colour")
     assert {name: mask.tolist() for name, mask in by_domain.domains.items()} == {
         "blue": [True, False, True, False],
         "red": [False, True, False, True],
     }
-    assert not by_domain.schema.encoding.columns[0].blanks
+    assert not by_domain.schema.encoding.columns[-1].blanks
 
 
 BAD = [

@@ -16,7 +16,7 @@ def checkpoint(job):
 
 def test_the_file_has_a_version_and_no_import_path(checkpoint):
     contents = torch.load(checkpoint, weights_only=True)
-    assert (contents["version"], contents["backbone"]["kind"]) == (2, "gcn")
+    assert (contents["version"], contents["backbone"]["kind"]) == (3, "gcn")
     assert "graphood." not in repr(contents)
 
 
@@ -33,7 +33,7 @@ def test_bad_checkpoints_get_one_line(checkpoint, refused, tmp_path):
         (whole[:weights] + b"\0\0\0\0" + whole[weights + 4 :], "damaged"),
         ({"state_dict": {}}, "not a graphood model"),
         (Payload(), "not a graphood model"),
-        (contents | {"version": 3}, "format version 3"),
+        (contents | {"version": 4}, "format version 4"),
         (contents | {"detector": contents["detector"] | {"kind": "os.system"}}, "unknown kind 'os.system'"),
     ]
     for stored, message in cases:

@@ -165,3 +165,34 @@ def test_the_api_takes_another_false_alarm_rate_for_one_call(trained):
     for options, rate in (({"false_alarm_rate": 0.3}, 0.3), (None, 0.05)):
         scores = model.score(*export(0), options=options)
         assert scores["flagged"].eq(scores["p_value"] <= rate).all()
+
+
+@pytest.mark.parametrize("option", ["backbone=sage", "method.epochs=3", "split.train=0.3", "dataset.drop=[age]"])
+def test_an_option_that_score_would_ignore_is_refused(score, capsys, option):
+    score(*export(0), option, status=1)
+    assert option.partition("=")[0] in capsys.readouterr().err
+
+
+def test_a_late_failure_does_not_free_a_finished_folder(trained, monkeypatch, refused):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    arguments = [f"checkpoint={trained / 'model.ckpt'}", *files(*export(0)), "output_dir=week"]
+    with monkeypatch.context() as patch:
+        patch.setattr("graphood.run.tracking.Tracker.log_results", full)
+        assert "No space" in refused(*arguments, command="score")
+    assert "already holds" in refused(*arguments, "false_alarm_rate=0.2", command="score")
+
+
+def test_a_failed_run_leaves_the_users_folder(refused):
+    Path("mine").mkdir()
+    refused("checkpoint=nowhere.ckpt", "output_dir=mine", command="score")
+    assert Path("mine").is_dir()
+
+
+@pytest.mark.parametrize("entry", ["train", "adapt"])
+def test_dollars_in_a_name_break_no_plot(job, entry):
+    nodes, edges = (table[:800] for table in export(0))
+    nodes["plan"] = nodes["plan"].map({"free": "$", "plus": "$$", "pro": "_$^$"})
+    run = job(*files(nodes, edges[:0]), "dataset.label=topic", "dataset.domain=plan", "method.epochs=2", entry=entry)
+    assert set(run.run()["targets"]) == {"$$", "_$^$"}

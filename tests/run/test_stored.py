@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from graphood import Monitor
+from graphood.cli import execute
 from tests.helpers import ROOT
 
 STORED = sorted((ROOT / "tests" / "stored").glob("*/*/model.ckpt"))
@@ -16,3 +17,17 @@ def test_a_stored_model_opens_and_scores_as_it_did(path):
     now = model.score(*tables)
     assert now["score"].tolist() == pytest.approx(then["score"].tolist(), abs=1e-3)
     assert now["prediction"].tolist() == model.adapt(*tables)["before"].tolist() == then["prediction"].tolist()
+
+
+def test_a_stored_model_with_dates_must_be_retrained_for_a_later_export(capsys):
+    folder = ROOT / "tests" / "stored" / "version2"
+    nodes = pd.read_csv(folder / "nodes.csv", parse_dates=["last seen"])
+    for days, status in ((0, 0), (30, 3)):
+        nodes.assign(**{"last seen": nodes["last seen"] + pd.Timedelta(days=days)}).to_csv("nodes.csv", index=False)
+        files = [
+            f"checkpoint={folder / 'gold/model.ckpt'}",
+            "dataset.nodes=nodes.csv",
+            f"dataset.edges={folder / 'edges.csv'}",
+        ]
+        assert execute("score", [*files, "fail_on_shift=true"]) == status
+        assert ("must be retrained" in capsys.readouterr().out) == bool(days)

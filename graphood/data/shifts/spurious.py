@@ -15,8 +15,11 @@ from graphood.data.scenario import Scenario, Target, stream, targets_of
 from graphood.data.shifts.domain import domain_split
 from graphood.data.split import Splitter
 from graphood.edges import Edges
+from graphood.errors import GraphoodError
 from graphood.features import Features, as_array, as_features
 from graphood.options import Count, Several
+
+LARGEST_CLASS = 0.9  # its share of the nodes
 
 
 @dataclass
@@ -32,7 +35,7 @@ class SpuriousShift:
     def __call__(self, dataset: Dataset, splitter: Splitter, seed: int) -> Scenario:
         graph, width, count = dataset.only_source.graph, self.num_classes, self.targets + 2
         rng = stream(seed, "spurious")
-        y = _random_gcn(graph.x, graph.edges, width, rng).argmax(dim=1)
+        y = _labels(_random_gcn(graph.x, graph.edges, width, rng))
         columns = _random_gcn(F.one_hot(y, width).float(), graph.edges, width, rng).numpy()
         weight, bias = (rng.uniform(-(count**-0.5), count**-0.5, (rows, width)) for rows in (count, 1))
         source = _environment(Nodes.of(graph, y), graph.num_features, columns, weight + bias, 0)
@@ -42,6 +45,14 @@ class SpuriousShift:
         split = domain_split(domains, splitter, seed)
         makers = {f"env{number}": partial(_target, environment, number, split.test) for number in range(2, count)}
         return Scenario.of(domains, split, targets_of(makers, graph), domains.validation)
+
+
+def _labels(logits: Tensor) -> Tensor:
+    """What all rows of features share favours one class. Where it would take nearly every node, that is taken off."""
+    for y in (logits.argmax(dim=1), (logits - logits.mean(dim=0)).argmax(dim=1)):
+        if y.bincount().max() < LARGEST_CLASS * len(y):
+            return y
+    raise GraphoodError("shift=spurious makes up labels from the features, and nearly all nodes have the same features")
 
 
 def _environment(base: Nodes, kept: int, columns: np.ndarray, offsets: np.ndarray, number: int) -> Nodes:

@@ -1,5 +1,6 @@
 """A user's own graph: a table of nodes and a table of edges."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
@@ -11,20 +12,24 @@ import pyarrow as pa
 import torch
 
 from graphood.data.dataset import UNKNOWN, Dataset, Nodes, Periods
-from graphood.data.tables.columns import plain_name
 from graphood.data.tables.dates import days, looks_dated
 from graphood.data.tables.encoding import Encoding, Features
-from graphood.data.tables.links import id_order, read_edges
-from graphood.data.tables.numbers import numbers
+from graphood.data.tables.ids import ID_ENDING, id_order, id_position, only_numbers_rows
+from graphood.data.tables.kinds import ALLOWED
+from graphood.data.tables.labels import Labels, fit_labels, read_labels
+from graphood.data.tables.links import Links, Roles, read_edges
+from graphood.data.tables.numbers import marks_shown, numbers
+from graphood.data.tables.quantities import Age, Date, Number
 from graphood.data.tables.reader import read
 from graphood.data.tables.schema import Schema
-from graphood.data.tables.table import Cells, Options, Table
+from graphood.data.tables.table import UNNAMED, Cells, Habits, Table, name_key
+from graphood.data.tables.words import plain
 from graphood.errors import GraphoodError
 from graphood.features import as_features
 from graphood.graph import Graph
 from graphood.options import Columns, Count, Location, Name
 
-MOST_CLASSES, MOST_DOMAINS = 1000, 100
+MOST_DOMAINS = 100
 TOTALS = ("total", "totals", "grand total", "sum")
 SOURCE_SHARE = 0.7  # of the nodes, by time
 
@@ -35,117 +40,147 @@ class UserTables:
 
     nodes: Location
     edges: Location
-    id: Name | None
-    label: Name | None
-    drop: Columns
-    numbers: Columns
-    categories: Columns
-    dates: Columns
-    texts: Columns
-    weight: Name | None
-    directed: bool | None
-    unknown_ids: Literal["refuse", "drop"]
-    decimal: Literal["point", "comma"] | None
-    day_first: bool | None
-    time: Name | None
-    periods: Count
-    domain: Name | None
-    source: Name | None
-    targets: Columns
+    id: Name | None = None
+    label: Name | None = None
+    drop: Columns = field(default_factory=list)
+    numbers: Columns = field(default_factory=list)
+    categories: Columns = field(default_factory=list)
+    dates: Columns = field(default_factory=list)
+    texts: Columns = field(default_factory=list)
+    edge_source: Name | None = None
+    edge_target: Name | None = None
+    weight: Name | None = None
+    directed: bool | None = None
+    unknown_ids: Literal["refuse", "drop"] | None = None
+    decimal: Literal["point", "comma"] | None = None
+    day_first: bool | None = None
+    time: Name | None = None
+    periods: Count = 3
+    domain: Name | None = None
+    source: Name | None = None
+    targets: Columns = field(default_factory=list)
     schema: Schema | None = field(default=None, repr=False)
 
     def load(self, data_dir: Path, rng: np.random.Generator) -> Dataset:
-        table = self._read(self.nodes, "nodes", self._verbatim())
+        self._refuse_idle_options()
+        table = self._told(read(self.nodes, "nodes", None if self.decimal == "comma" else self._verbatim()))
         if not len(table):
             raise GraphoodError(f"{table.name} has a header and no rows")
-        ids, labels = table[self._id_position(table)], self._labels(table)
-        order = id_order(ids)
-        class_names, y = self._classes(labels, len(table))
-        split, fitted = self._split(table, order, y[order])
+        position = self._id_position(table)
+        id_cells = table[position]
+        ids, order = id_order(id_cells)
+        table.order, table.features = order, self._number_columns(table, position)
+        labels = self._labels(table)
+        split, fitted = self._split(table, order, labels.y[order])
         if self.schema:
-            self._check_schema(self.schema)
             schema, features = self.schema, self.schema.encoding.encode(table)
         else:
-            encoding, features = Encoding.fit(table, self._kinds(table), order[fitted])
-            label = labels.name if labels else ""
-            schema = Schema(ids.name, label, self.weight, bool(self.directed), class_names, encoding)
+            schema, features = self._fit(table, position, labels, order[fitted])
         table.arrays.clear()  # the cells take twice the features' memory, and the edges are still to come
         pa.default_memory_pool().release_unused()
-        features = Features(features.x[order], features.unseen[order])
-        graph, dropped = self._graph(ids, order, features, schema)
+        features.x = features.x[order]
+        links = self._links(ids, schema)
         pa.default_memory_pool().release_unused()
-        notes = (f"{dropped} edges to unknown ids were dropped",) if dropped else ()
-        sources = (Nodes.of(graph, y[order]),)
+        edges = links.edges.simple() if schema.directed else links.edges.undirected()
+        names, last = ids.to_numpy(zero_copy_only=False), int(order.argmax())
+        if names[last].casefold().rstrip(":") in TOTALS and not (edges.index == last).any():
+            id_cells.stop(len(order) - 1, "looks like a row of totals; delete it, or move it up if it is a node")
+        unseen, findings = features.unseen[order], tuple(features.findings)
+        graph = Graph(as_features(features.x), edges, ids=names, unseen=unseen, findings=findings)
         return replace(
-            split, sources=sources, class_names=tuple(class_names), schema=schema, notes=notes, dropped_edges=dropped
+            split,
+            sources=(Nodes.of(graph, labels.y[order]),),
+            class_names=tuple(labels.class_names),
+            schema=self.schema or replace(schema, ends=links.ends),
+            notes=(*labels.notes, *features.notes, *links.notes),
+            dropped_edges=links.dropped,
         )
 
-    def _read(self, source: Path | pd.DataFrame, role: str, verbatim: list[str] | None = None) -> Table:
-        table = read(source, role, verbatim)
-        table.options = Options({"point": ".", "comma": ",", None: None}[self.decimal], self.day_first)
+    def _told(self, table: Table) -> Table:
+        table.given = Habits({"point": ".", "comma": ",", None: None}[self.decimal], self.day_first)
+        table.usual, table.trained = replace(self.schema.habits if self.schema else table.given), bool(self.schema)
         return table
 
-    def _verbatim(self) -> list[str] | None:
-        """The columns that must stay as they are written, even if they look like numbers."""
-        names = [self.id, self.label, self.time, self.domain, *self.categories, *self.dates, *self.texts]
+    def _verbatim(self) -> Callable[[str], bool]:
+        """Whether a column must stay as it is written, even if it looks like numbers."""
+        names = [self.id, self.label, self.time, self.domain, *self.categories, *self.texts, *self.drop]
         if self.schema:
-            others = [column.name for column in self.schema.encoding.columns if column.kind != "number"]
-            names += [self.schema.id, self.schema.label, *others]
-        return None if self.decimal == "comma" else [name for name in names if name]
+            others = (column for column in self.schema.encoding.columns if not isinstance(column, Number | Age))
+            names += [self.schema.id, self.schema.label, *(column.name for column in others)]
+        keys = {name_key(name) for name in names if name}
+        return lambda name: name_key(name) in keys or bool(ID_ENDING.search(name))
 
     def _id_position(self, table: Table) -> int:
         if self.id:
             return table.require(self.id, "named by dataset.id")
-        return (self.schema and table.find(self.schema.id)) or 0
+        usual = table.find(self.schema.id) if self.schema and not UNNAMED.fullmatch(self.schema.id) else None
+        return id_position(table) if usual is None else usual
 
-    def _labels(self, table: Table) -> Cells | None:
-        if self.schema and self.label in (None, self.schema.label):  # a new export need not have labels
-            return None if (position := table.find(self.schema.label)) is None else table[position]
-        if not self.label:
-            raise GraphoodError(f"set dataset.label to the column of {table.name} that holds the classes")
-        return table[table.require(self.label, "named by dataset.label")]
-
-    def _classes(self, labels: Cells | None, size: int) -> tuple[list[str], np.ndarray]:
-        """A class that a model does not know gets a number beyond its own, so it is always predicted wrongly."""
-        texts, places = labels.distinct() if labels else ([], np.full(size, -1))
-        if labels and len(texts) > MOST_CLASSES:
-            raise GraphoodError(f"{labels.table.name}, column {labels.name}: more than {MOST_CLASSES:,} classes")
-        spellings = {plain_name(text): text for text in sorted(texts, reverse=True)}
-        names = self.schema.class_names if self.schema else [spellings[name] for name in sorted(spellings)]
-        if labels and len(names) < 2:
-            found = f"only one class, {names[0]!r}" if names else "no labels"
-            raise GraphoodError(f"{labels.table.name}, column {labels.name}: {found}; training needs two classes")
-        numbered = {name: number for number, name in enumerate(dict.fromkeys([*map(plain_name, names), *spellings]))}
-        return names, np.array([*(numbered[plain_name(text)] for text in texts), UNKNOWN])[places]
-
-    def _kinds(self, table: Table) -> dict[int, str | None]:
-        roles = [table.find(name) for name in (self.label, self.time, self.domain) if name]
-        taken = {self._id_position(table), *roles}
-        if len(taken) <= len(roles):
-            raise GraphoodError(f"one column of {table.name} is given two roles; the id is the first, or dataset.id")
-        options = {"numbers": "number", "categories": "category", "dates": "date", "texts": "text", "drop": "drop"}
-        given = {
-            table.require(name, f"named by dataset.{option}"): kind
-            for option, kind in options.items()
-            for name in getattr(self, option)
+    def _number_columns(self, table: Table, position: int) -> list[str]:
+        """Those that may hold numbers or dates, and so may show how the file writes them."""
+        if self.schema:
+            return [column.name for column in self.schema.encoding.columns if isinstance(column, Number | Age | Date)]
+        others = {
+            name_key(name)
+            for name in (table.header[position], self.label or "", *self.drop, *self.categories, *self.texts)
         }
-        positions = (at for at in range(len(table.header)) if at not in taken and given.get(at) != "drop")
-        return {table.require(table.header[at], ""): given.get(at) for at in positions}
+        return [name for name in table.header if name_key(name) not in others]
 
-    def _check_schema(self, schema: Schema) -> None:
+    def _labels(self, table: Table) -> Labels:
+        if self.schema and self.label in (None, self.schema.label) and table.find(self.schema.label) is None:
+            return Labels(self.schema.class_names, np.full(len(table), UNKNOWN), [])  # a new export need not have any
+        if not (name := self.label or (self.schema and self.schema.label)):
+            raise GraphoodError(f"set dataset.label to the column of {table.name} that holds the classes")
+        cells = table[table.require(name, "named by dataset.label")]
+        if self.schema:
+            return read_labels(cells, self.schema.class_names)
+        return fit_labels(cells, as_written=name_key(name) in map(name_key, self.categories))
+
+    def _fit(self, table: Table, position: int, labels: Labels, rows: np.ndarray) -> tuple[Schema, Features]:
+        roles = [table.require(name, "") for name in (self.label, self.time, self.domain) if name]
+        if len(taken := {position, *roles}) <= len(roles):
+            raise GraphoodError(f"one column of {table.name} is given two roles; name the ids' column in dataset.id")
+        given = {table.require(name, f"named by dataset.{key}"): key for key in ALLOWED for name in getattr(self, key)}
+        dropped = set(map(name_key, self.drop))
+        for name in dropped - set(map(name_key, table.header)):
+            table.require(next(one for one in self.drop if name_key(one) == name), "named by dataset.drop")
+        options = {
+            table.require(name, ""): given.get(at)
+            for at, name in enumerate(table.header)
+            if at not in taken and name_key(name) not in dropped and (at in given or not only_numbers_rows(table[at]))
+        }
+        encoding, features = Encoding.fit(table, options, rows)
+        if not table.usual.decimal and len(marks := marks_shown(table)) == 1:
+            table.usual.decimal = next(iter(marks))
+        names = table.header[position], table.header[roles[0]]
+        drops = self.unknown_ids == "drop"
+        return Schema(
+            *names, self.weight, bool(self.directed), labels.class_names, encoding, table.usual, drops
+        ), features
+
+    def _links(self, ids: pa.Array, schema: Schema) -> Links:
+        table = self._told(read(self.edges, "edges"))
+        roles = Roles(self.edge_source, self.edge_target, self.weight or schema.weight, schema.ends)
+        table.usual, table.trained, table.features = replace(schema.habits), True, [roles.weight or ""]
+        return read_edges(
+            table, ids, roles, schema.drops_unknown_ids if not self.unknown_ids else self.unknown_ids == "drop"
+        )
+
+    def _refuse_idle_options(self) -> None:
+        if not self.domain and (self.source or self.targets):
+            raise GraphoodError("dataset.source and dataset.targets have no effect without dataset.domain")
+        if not (schema := self.schema):
+            return
         if self.directed not in (None, schema.directed) or (self.weight and not schema.weight):
             trained = f"dataset.directed={str(schema.directed).lower()} dataset.weight={schema.weight or 'null'}"
             raise GraphoodError(f"the model was trained with {trained}, and must read edges so")
-
-    def _graph(self, ids: Cells, order: np.ndarray, features: Features, schema: Schema) -> tuple[Graph, int]:
-        ordered, weight = ids.text.take(order), self.weight or schema.weight
-        edges, dropped = read_edges(self._read(self.edges, "edges"), ordered, weight, self.unknown_ids == "drop")
-        pa.default_memory_pool().release_unused()
-        edges = edges.simple() if schema.directed else edges.undirected()
-        names, last = ordered.to_numpy(zero_copy_only=False), int(order.argmax())
-        if names[last].casefold().rstrip(":") in TOTALS and not (edges.index == last).any():
-            ids.stop(len(order) - 1, "looks like a row of totals; delete it, or move it up if it is a node")
-        return Graph(as_features(features.x), edges, ids=names, unseen=features.unseen), dropped
+        columns = {name_key(column.name): column for column in schema.encoding.columns if not column.tells_nothing}
+        for option, kinds in {**ALLOWED, "drop": ()}.items():
+            for name in getattr(self, option):
+                if (column := columns.get(name_key(name))) and not isinstance(column, kinds):
+                    raise GraphoodError(
+                        f"dataset.{option} has {name}, which the model reads as {column}; train again to change that"
+                    )
 
     def _split(self, table: Table, order: np.ndarray, y: np.ndarray) -> tuple[Dataset, np.ndarray]:
         """What a time or domain shift needs, and the nodes of its source: the encoding may see no others."""
@@ -159,7 +194,9 @@ class UserTables:
 
     def _by_domain(self, cells: Cells, order: np.ndarray, y: np.ndarray) -> tuple[Dataset, np.ndarray]:
         cells.refuse(cells.text.is_null(), "is not a domain")
-        names, places = cells.distinct()
+        texts, places = cells.distinct()
+        merged, distinct = pd.factorize(np.array([*map(plain, texts)], dtype=object))
+        names, places = distinct.tolist(), merged[places]
         if not 1 < len(names) <= MOST_DOMAINS:
             raise GraphoodError(
                 f"dataset.domain={cells.name} must have 2 to {MOST_DOMAINS} values, and has {len(names)}"

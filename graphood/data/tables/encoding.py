@@ -1,66 +1,103 @@
 """How a node table becomes features. It is fitted on the training table, and never again."""
 
+import math
+import re
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
 import scipy.sparse
 
-from graphood.data.tables.columns import KINDS, AnyColumn, Encoded, guess
-from graphood.data.tables.table import Table
+from graphood.data.tables.columns import KINDS, Column, Encoded
+from graphood.data.tables.dates import numbered_days
+from graphood.data.tables.kinds import kind_and_values
+from graphood.data.tables.quantities import Age, Date, Number, export_time
+from graphood.data.tables.table import Table, listed, name_key
 from graphood.errors import GraphoodError
+from graphood.graph import Finding
+
+MORE_BLANKS, MANY_MORE_BLANKS = 0.05, 0.2  # shares of the rows: from the first it is named, from the second a shift
+FEW_DATES = 20
 
 
 @dataclass
 class Features:
     x: np.ndarray | scipy.sparse.csr_array
     unseen: np.ndarray  # of each node, in words, a value that training never saw the like of; else ""
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass
 class Encoding:
-    columns: list[AnyColumn]
+    columns: list[Column]
+    dates_decay: bool = False  # releases up to 0.2 took every date for a day in the calendar
 
     @classmethod
-    def fit(cls, table: Table, kinds: Mapping[int, str | None], rows: np.ndarray) -> tuple[Self, Features]:
-        """`kinds` has the positions of the feature columns, with None for a kind to guess. Only `rows` are fitted."""
-        columns, blocks = [], []
-        for position, name in kinds.items():
+    def fit(cls, table: Table, options: Mapping[int, str | None], rows: np.ndarray) -> tuple[Self, Features]:
+        """`options` has the positions of the feature columns, with None for a kind to guess. Only `rows` are fitted."""
+        columns, blocks, unused = [], [], []
+        for position in sorted(options, key=lambda at: _natural(table.header[at])):  # whatever their order in the file
             cells = table[position]
-            kind, values = (KINDS[name], KINDS[name].parse(cells)) if name else guess(cells)
-            columns.append(kind.fit(cells.name, values, rows))
-            blocks.append(columns[-1].encode(values))
-        if not sum(column.width for column in columns):
-            raise GraphoodError(f"{table.name} has no feature column")
+            kind, values = kind_and_values(cells, options[position])
+            column = kind.fit(cells.name, values, rows)
+            block = column.encode(values)
+            column.blank_share = float(block.blank[rows].mean()) if block.blank.any() else 0.0
+            if column.tells_nothing:
+                unused.append(column.name)
+            else:
+                columns.append(column)
+                blocks.append(block)
+        why = f"{listed(unused)} cannot be used: each is empty, or nothing in it repeats"
+        if not columns:
+            raise GraphoodError(f"{table.name} has no feature column" + (f"; {why}" if unused else ""))
         encoding = cls(columns)
-        return encoding, encoding._join(table, blocks)
+        features = encoding._join(table, blocks)
+        features.notes += [f"the columns {why}"] if unused else []
+        return encoding, features
 
     def encode(self, table: Table) -> Features:
-        positions = [table.require(column.name, "a feature of the model") for column in self.columns]
-        pairs = zip(self.columns, positions, strict=True)
-        return self._join(table, [column.encode(column.parse(table[position])) for column, position in pairs])
+        blocks, findings, notes = [], list[Finding](), []
+        for column in self.columns:
+            if column.tells_nothing and isinstance(column, Number):  # an earlier release kept empty columns
+                values = np.full(len(table), np.nan)
+            else:
+                values = column.read(table[table.require(column.name, "a feature of the model")])
+            blocks.append(column.encode(values))
+            findings += filter(
+                None, [_new_blanks(column, blocks[-1]), _decayed(column, values) if self.dates_decay else None]
+            )
+            if isinstance(column, Age) and 0 < np.isfinite(values).sum() < FEW_DATES:
+                notes.append(f"{column.name} has too few dates to tell the export's time, so their ages are a guess")
+        features = self._join(table, blocks)
+        features.findings, features.notes = findings, notes + [f"{one.column} {one.how}" for one in findings]
+        return features
 
     @property
-    def owners(self) -> list[AnyColumn]:
+    def owners(self) -> list[Column]:
         """The column of each feature."""
         return [column for column in self.columns for _ in range(column.width)]
 
     def store(self) -> list[dict[str, Any]]:
-        return [{"kind": column.kind, "fields": asdict(column)} for column in self.columns]
+        return [{"kind": column.kind, "fields": vars(column)} for column in self.columns]
 
     @classmethod
-    def restore(cls, stored: Iterable[dict[str, Any]]) -> Self:
-        return cls([KINDS[column["kind"]](**column["fields"]) for column in stored])
+    def restore(cls, stored: Iterable[dict[str, Any]], dates_decay: bool) -> Self:
+        return cls([KINDS[column["kind"]](**column["fields"]) for column in stored], dates_decay)
 
     def _join(self, table: Table, blocks: list[Encoded]) -> Features:
         unseen = np.full(len(table), "", dtype=object)
         for column, block in zip(self.columns, blocks, strict=True):
             if block.unseen is not None and block.unseen.any():
                 rows = np.flatnonzero(block.unseen & (unseen == ""))
-                values = table[table.require(column.name, "")].text.take(rows).to_pylist()
-                unseen[rows] = [f"its {column.name}, {value[:40]}, is unlike any value in training" for value in values]
+                values = table[table.require(column.name, "")].shown(rows)
+                unseen[rows] = [
+                    f"its {column.name}, {value!s:.40}, is unlike any value in training" for value in values
+                ]
+            if column.blank_share == 0 and block.blank.any():
+                unseen[block.blank & (unseen == "")] = f"its {column.name} is blank, and none was in training"
         parts: list[Any] = []
         for dense, group in groupby((block.features for block in blocks), key=lambda one: isinstance(one, list)):
             run = list(group)
@@ -68,3 +105,31 @@ class Encoding:
         if all(isinstance(part, np.ndarray) for part in parts):
             return Features(parts[0], unseen)
         return Features(scipy.sparse.hstack(list(map(scipy.sparse.csr_array, parts)), format="csr"), unseen)
+
+
+def _new_blanks(column: Column, block: Encoded) -> Finding | None:
+    if (before := column.blank_share) is None or not block.blank.any():
+        return None
+    now, spread = float(block.blank.mean()), (before * (1 - before)) ** 0.5
+    beyond_chance = now - before - 4 * spread / len(block.blank) ** 0.5
+    if beyond_chance < MORE_BLANKS and (now < 1 or before > 0.95):
+        return None
+    how = f"is {now:.0%} blank, and was {before:.0%} in training"
+    return Finding(column.name, how, (now - before) / (spread + 0.1), beyond_chance >= MANY_MORE_BLANKS or now == 1)
+
+
+def _decayed(column: Column, values: Any) -> Finding | None:
+    if isinstance(column, Date):
+        later = export_time(values) > column.last + 1
+    elif isinstance(column, Number) and numbered_days(values, column.name) is not None:
+        largest = column.high - (column.high - column.low) / 4  # less its margin
+        later = 2 * math.asinh((export_time(values) - column.centre) / (2 * column.scale)) > largest + 1e-3
+    else:
+        return None
+    how = "has later dates than in training, which this model's release read as fixed days; it must be retrained"
+    return Finding(column.name, how, 0.0, whole=True) if later else None
+
+
+def _natural(name: str) -> tuple[str, str]:
+    """x2 comes before x10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name_key(name)), name

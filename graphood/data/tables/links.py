@@ -1,45 +1,138 @@
-"""Node ids, and the edges between them."""
+"""From a table of edges to the rows of the nodes that they join."""
+
+import re
+from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import torch
 
+from graphood.data.tables.ids import id_texts, loosely
 from graphood.data.tables.numbers import numbers
-from graphood.data.tables.table import Cells, Table
+from graphood.data.tables.table import UNNAMED, Cells, Table, listed, name_words
 from graphood.edges import Edges
 from graphood.errors import GraphoodError
 
-
-def id_order(cells: Cells) -> np.ndarray:
-    """The rows in the order of their ids, so that the order of a file changes nothing. 9 comes before 10."""
-    ids = cells.text
-    cells.refuse(ids.is_null(), "is not an id")
-    keys = pa.table({"length": pc.binary_length(ids), "id": ids})
-    order = pc.sort_indices(keys, [("length", "ascending"), ("id", "ascending")]).to_numpy().astype(np.int64)
-    ordered = ids.take(order)
-    if len(repeats := np.flatnonzero(pc.equal(ordered[:-1], ordered[1:]))):
-        first, second = order[repeats[0] : repeats[0] + 2].tolist()
-        cells.stop(second, f"is already the id of row {cells.table.row_number(first)}")
-    return order
+SOURCES = {"source", "src", "from", "start", "origin", "sender", "head", "parent", "follower", "citing", "u", "1"}
+TARGETS = {"target", "tgt", "trg", "dst", "dest", "destination", "to", "end", "receiver", "recipient", "tail", "child"}
+TARGETS |= {"followed", "followee", "cited", "v", "2"}
+FILLERS = {"id", "node", "vertex", "key", "index", "idx"}  # source_id names an end, and source_port may not
+NO_END = re.compile(rf"(?i)_?(edge|link|rel)?[ _]?(id|index)?|weight|count|:?(type|label)|{UNNAMED.pattern}")
 
 
-def read_edges(table: Table, ids: pa.Array, weight: str | None, drop_unknown: bool) -> tuple[Edges, int]:
-    """The edges as listed, and how many were dropped for an unknown id."""
-    if len(table.header) < 2:
+class Links(NamedTuple):
+    edges: Edges  # as they are listed
+    dropped: int  # for an unknown id
+    ends: list[str] | None  # the names of their columns
+    notes: list[str]
+
+
+class Roles(NamedTuple):
+    """The names of an edge table's columns."""
+
+    source: str | None
+    target: str | None
+    weight: str | None
+    usual: list[str] | None  # of the ends in training
+
+
+def read_edges(table: Table, ids: pa.Array, roles: Roles, drop_unknown: bool) -> Links:
+    own = [at for at, name in enumerate(table.header) if not (name in table.index and UNNAMED.fullmatch(name))]
+    if len(table.header) < 2 or (len(own) < 2 and len(table.index) < 2):
         raise GraphoodError(f"{table.name} needs two columns, the source's id and the target's, and has one")
-    texts = pa.chunked_array([pa.array(table.header[:2], ids.type), table[0].text, table[1].text])
-    found = pc.index_in(texts, ids).fill_null(-1).to_numpy()
-    header, ends = found[:2], found[2:].reshape(2, -1)
+    weight = table.require(roles.weight, "the edges' weight") if roles.weight else None
+    positions = _ends(table, ids, roles, weight)
+    columns, names = [table[at] for at in positions], [table.header[at] for at in positions]
+    # A text file whose first row names a node has no header.
+    first = _rows(pa.array(names, ids.type), ids) if table.delimiter and weight is None else np.full(2, -1)
+    headed = roles.source or roles.target or (first < 0).any() or _named_pairs(names, sure=True)
+    ends = _rows(pa.chunked_array([id_texts(cells) for cells in columns]), ids).reshape(2, -1)
     known = (ends >= 0).all(axis=0)
-    for end in () if drop_unknown else (0, 1):
-        table[end].refuse(ends[end] < 0, "is not the id of a node; dataset.unknown_ids=drop leaves such edges out")
-    index, weights = ends[:, known], None
-    if weight:
-        weights = torch.from_numpy(_weights(table[table.require(weight, "the edges' weight")])[known])
-    elif (header >= 0).all():  # the file has none, and begins with an edge
-        index = np.column_stack([header, index])
-    return Edges(torch.from_numpy(index).long(), len(ids), weights), int((~known).sum())
+    if 2 * known.sum() < len(known):
+        end = int((ends[1] < 0).sum() > (ends[0] < 0).sum())
+        share, example = f"{1 - known.mean():.0%} of the edges name an unknown one", ids[0].as_py()[:40]
+        advice = "make the two tables agree, or set dataset.id, dataset.edge_source and dataset.edge_target"
+        columns[end].stop(int((ends[end] < 0).argmax()), f"is not a node's id, as {example!r} is; {share}; {advice}")
+    for cells, rows in () if drop_unknown else zip(columns, ends, strict=True):
+        cells.refuse(rows < 0, "is not the id of a node; dataset.unknown_ids=drop leaves such edges out")
+    index = ends[:, known] if headed else np.column_stack([first, ends[:, known]])
+    weights = None if weight is None else torch.from_numpy(_weights(table[weight])[known])
+    unused = [table.header[at] if headed else f"number {at + 1}" for at in own if at not in (*positions, weight)]
+    joined = f"from {names[0]} to {names[1]}" if headed else "between the ids in its first columns"
+    notes = [f"edges run {joined}; these columns of {table.name} are not used: {listed(unused)}"] if unused else []
+    if dropped := int((~known).sum()):
+        notes.append(f"{dropped} edges to unknown ids were dropped")
+    return Links(Edges(torch.from_numpy(index).long(), len(ids), weights), dropped, names if headed else None, notes)
+
+
+def _ends(table: Table, ids: pa.Array, roles: Roles, weight: int | None) -> tuple[int, int]:
+    """By the options, by training's names, by names that mean an end, and only then by position."""
+    if roles.source and roles.target:
+        source = table.require(roles.source, "named by dataset.edge_source")
+        if source == (target := table.require(roles.target, "named by dataset.edge_target")):
+            raise GraphoodError(f"dataset.edge_source and dataset.edge_target both name {roles.source}")
+        return source, target
+    if roles.source or roles.target:
+        raise GraphoodError("set both dataset.edge_source and dataset.edge_target, or neither")
+    usual = [table.find(name) for name in roles.usual or () if not UNNAMED.fullmatch(name) and not name.isdigit()]
+    if len(usual) == 2 and usual[0] is not None and usual[1] is not None:
+        return usual[0], usual[1]
+    holding = [at for at in range(len(table.header)) if at != weight and _holds_ids(table[at], ids)]
+    for sure in (True, False):
+        named = _named_pairs(table.header, sure)
+        if len(fitting := [pair for pair in named if set(pair) <= set(holding)]) > 1:
+            pairs = "; ".join(" and ".join(table.header[at] for at in pair) for pair in fitting)
+            raise GraphoodError(
+                f"{table.name} may have its ends in {pairs}; set dataset.edge_source and dataset.edge_target"
+            )
+        if fitting or (sure and named and len(holding) < 2):
+            return (fitting or named)[0]
+    columns = [at for at in range(len(table.header)) if at != weight]
+    likely = [at for at in columns if not NO_END.fullmatch(table.header[at])]
+    options = (
+        [at for at in likely if at in holding],
+        likely[:2] if len(likely) > len(holding) else [],
+        holding,
+        columns,
+    )
+    if not (found := next((option for option in options if len(option) > 1), None)):
+        raise GraphoodError(f"{table.name} needs two columns beside its weights, the source's id and the target's")
+    return found[0], found[1]
+
+
+def _named_pairs(header: list[str], sure: bool) -> list[tuple[int, int]]:
+    """Columns whose names differ only in a word for a source and a word for a target."""
+    words = {at: set(name_words(name)) for at, name in enumerate(header) if not name.isdigit()}
+    words = {at: some for at, some in words.items() if some & (SOURCES | TARGETS) and not UNNAMED.fullmatch(header[at])}
+    return [
+        (source, target)
+        for source, target in permutations(words, 2)
+        if words[source] & SOURCES
+        and words[target] & TARGETS
+        and (rest := words[source] - SOURCES - FILLERS) == words[target] - TARGETS - FILLERS
+        and sure != bool(rest)
+    ]
+
+
+def _holds_ids(cells: Cells, ids: pa.Array) -> bool:
+    if len(cells.table.header) == 2:
+        return True
+    if pa.types.is_nested(cells.array.type) or pa.types.is_binary(cells.array.type):
+        return False
+    some = Cells(
+        cells.table, cells.name, cells.array.take(np.arange(0, len(cells.array), 1 + len(cells.array) // 2000))
+    )
+    return 2 * int((_rows(some.text, ids) >= 0).sum()) >= len(some.array)
+
+
+def _rows(texts: pa.Array | pa.ChunkedArray, ids: pa.Array) -> np.ndarray:
+    """Of each id among the nodes', or -1."""
+    rows = pc.index_in(texts, ids).fill_null(-1).to_numpy().copy()
+    if len(left := np.flatnonzero(rows < 0)) and re.search(r"\d|\s", str(texts[left[0]].as_py() or 0)):  # no header
+        rows[left] = pc.index_in(loosely(texts.take(left)), loosely(ids)).fill_null(-1).to_numpy()
+    return rows
 
 
 def _weights(cells: Cells) -> np.ndarray:

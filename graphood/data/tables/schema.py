@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from graphood.data.tables.encoding import Encoding
+from graphood.data.tables.table import Habits
 
 
 @dataclass
 class Schema:
-    """The roles of the columns by name, and the encoding of the others."""
+    """The roles of the columns by name, the encoding of the others, and the options that they were read with."""
 
     id: str
     label: str
@@ -16,11 +17,16 @@ class Schema:
     directed: bool
     class_names: list[str]
     encoding: Encoding
+    habits: Habits
+    drops_unknown_ids: bool
+    ends: list[str] | None = None  # the columns of an edge's source and target, if they had names
 
     def store(self) -> dict[str, Any]:
-        return vars(self) | {"encoding": self.encoding.store()}
+        parts = {"encoding": self.encoding.store(), "dates_decay": self.encoding.dates_decay}
+        return vars(self) | parts | {"habits": vars(self.habits)}
 
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> Self:
-        facts = {name: value for name, value in stored.items() if name != "encoding"}
-        return cls(**facts, encoding=Encoding.restore(stored["encoding"]))
+        facts = dict(stored)
+        encoding = Encoding.restore(facts.pop("encoding"), facts.pop("dates_decay"))
+        return cls(habits=Habits(**facts.pop("habits")), encoding=encoding, **facts)

@@ -1,0 +1,84 @@
+"""Node ids: which column holds them, and their order."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphood.data.tables.table import UNNAMED, Cells, Table, holds_numbers, holds_text, name_words
+
+# The surest first. Neo4j writes `name:ID`, and Gremlin `~id`.
+ID_NAMES = tuple(map(re.compile, (r"(?i).*:id(\(.*\))?|~id", r"(?i)id", r"(?i)(node|vertex)[ _]?id|_id|node|uuid")))
+ID_ENDING = re.compile(r"(^|[\W_])(?i:id|uuid)(\(.*\))?$|[a-z](Id|ID)$|^(?i:node|nodeid|vertexid)$")
+
+
+def id_position(table: Table) -> int:
+    """A header that names the id wins. Else it is the first column that can hold ids."""
+    alike = [at for at, name in enumerate(table.header) if ID_ENDING.search(name)]
+    first_is_named = alike[:1] == [0]
+    for pattern in ID_NAMES[: 2 if first_is_named else 3]:
+        if named := [at for at in alike if pattern.fullmatch(table.header[at])]:
+            return named[0]
+    if first_is_named or (_could_be_ids(table[0]) and not _counts_rows(table[0])):
+        return 0
+    others = [*alike, 0, *(at for at, name in enumerate(table.header) if name in table.index)]
+    return next((at for at in others if _could_be_ids(table[at])), 0)
+
+
+def only_numbers_rows(cells: Cells) -> bool:
+    """Such a column is no feature: it is what a data frame leaves of its index."""
+    unnamed, indexed = UNNAMED.fullmatch(cells.name), cells.name in cells.table.index
+    if unnamed and indexed:
+        return True
+    return bool(unnamed or indexed or cells.name in ("index", "level_0")) and _are_whole(cells) and _could_be_ids(cells)
+
+
+def id_texts(cells: Cells) -> pa.Array:
+    """As they were before a blank made floats of them."""
+    if pa.types.is_floating(kind := cells.array.type):
+        exact = 2.0 ** (np.finfo(kind.to_pandas_dtype()).nmant + 1)
+        cells.refuse(np.abs(cells.array.to_numpy(False)) > exact, "has lost digits as a float; read the ids as text")
+    text = cells.text
+    if pc.ends_with(text, ".0").true_count and not pc.match_substring_regex(text, r"^-?\d+(\.0)?$").false_count:
+        return pc.replace_substring(text, ".0", "")
+    return text
+
+
+def loosely(ids: pa.Array) -> pa.Array:
+    """What two programs' spellings of an id have in common: 7.0 is 7, R's 1e+05 is 100000, and a UUID has no case."""
+    ids = pc.replace_substring_regex(pc.replace_substring_regex(ids, r"\p{Zs}+", " "), r"^(-?\d+)\.0+$", r"\1")
+    ids = pc.if_else(pc.match_substring_regex(ids, r"^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-"), pc.utf8_lower(ids), ids)
+    short = pc.if_else(pc.match_substring_regex(ids, r"^\d(\.\d)?e\+(0\d|1[0-4])$"), ids, None)
+    return pc.coalesce(short.cast(pa.float64()).cast(pa.int64(), safe=False).cast(ids.type), ids)
+
+
+def id_order(cells: Cells) -> tuple[pa.Array, np.ndarray]:
+    """The ids in order, and their rows, so that the order of a file changes nothing. 9 comes before 10."""
+    ids = id_texts(cells)
+    cells.refuse(ids.is_null(), "is not an id")
+    keys = pa.table({"length": pc.binary_length(ids), "id": ids})
+    order = pc.sort_indices(keys, [("length", "ascending"), ("id", "ascending")]).to_numpy().astype(np.int64)
+    ordered = ids.take(order)
+    if len(repeats := np.flatnonzero(pc.equal(ordered[:-1], ordered[1:]))):
+        first, second = order[repeats[0] : repeats[0] + 2].tolist()
+        advice = "" if "id" in name_words(cells.name) else "; if another column holds the ids, set dataset.id"
+        cells.stop(second, f"is already the id of row {cells.table.row_number(first)}{advice}")
+    return ordered, order
+
+
+def _could_be_ids(cells: Cells) -> bool:
+    if not (holds_text(cells.array) or holds_numbers(cells.array) or isinstance(cells.array.type, pa.UuidType)):
+        return False
+    fractions = pc.match_substring_regex(cells.sample, r"^-?\d+\.\d*[1-9]").true_count
+    return 2 * fractions <= len(cells.sample) and pc.count_distinct(cells.text).as_py() == len(cells.text)
+
+
+def _are_whole(cells: Cells) -> bool:
+    return not pc.match_substring_regex(cells.sample, r"^\d+$").false_count
+
+
+def _counts_rows(cells: Cells) -> bool:
+    if not _are_whole(cells) or pc.max(pc.binary_length(cells.text)).as_py() > 12:
+        return False
+    return bool(UNNAMED.fullmatch(cells.name)) or bool((np.diff(cells.text.cast(pa.int64())) == 1).all())
