@@ -30,8 +30,9 @@ hydra:
         false_alarm_rate=0.05     the share of clean nodes that may be flagged; by default the model's
         previous=FOLDER           an earlier run; adds the column newly_flagged
         adapter=align             adds the columns adapted_prediction and adapted_confidence
-        fail_on_shift=true        exit with status 3 if the graph as a whole has shifted
+        fail_on_shift=true        exit with status 3 if the graph as a whole has shifted, or the model cannot tell
         dataset.unknown_ids=drop  leave out, and count, edges to ids that the nodes lack
+        dataset.edge_source=COL   with dataset.edge_target, the columns of an edge's ends; by default as in training
         dataset.label=COLUMN      classes to measure accuracy by; by default the training column, if it is there
         dataset.decimal=comma     or point, where 1,234 could mean either
         dataset.day_first=true    or false, where 01/02/2024 could mean either

@@ -197,6 +197,7 @@ def test_an_index_with_no_name_holds_the_ids_if_no_column_can():
         ("-2 -1 0 1", "-1 -2 0 1", [1, 0, 2, 3]),
         ("True true TRUE false 0 True", "false True", [1, 1, 1, 0, 0, 1]),
         ("None Mild Severe n/a", "Mild None Severe", [1, 0, 2, -1]),
+        ("art art. food \uff41rt art", "art food", [0, 0, 1, 0, 0]),
         ("art None food Art art", "art food", [0, -1, 1, 0, 0]),
     ],
 )
@@ -326,3 +327,10 @@ def test_a_file_that_unpacks_to_too_much_is_refused(monkeypatch):
     Path("bomb.gz").write_bytes(gzip.compress(b"1,2\n" * 10**6))
     with pytest.raises(GraphoodError, match="more than 1,000,000 bytes"):
         load(Path("bomb.gz"))
+
+
+@pytest.mark.parametrize("ending", ["\r", ",\n"])
+def test_other_line_endings(ending):
+    Path("other.csv").write_text(NODES.to_csv(index=False).replace("\n", ending), newline="")
+    other = UserTables(Path("other.csv"), EDGES, label="label").load(None, None)
+    assert_allclose(features(other), features(load()), atol=1e-6)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -17,7 +18,7 @@ import pyarrow.csv
 
 from graphood.data.tables.limits import LONGEST_LINE, MOST_BYTES, MOST_COLUMNS, limit, require_room
 from graphood.data.tables.numbers import marks_shown
-from graphood.data.tables.table import Table, holds_text
+from graphood.data.tables.table import Table, holds_text, joined
 from graphood.errors import GraphoodError
 
 # Cells that are blank or numbers with no leading zeros, each with a space after it.
@@ -119,25 +120,32 @@ class _File:
             options = {"names": names, "usecols": range(width), "dtype": str, "na_filter": False, "index_col": False}
             frame = pd.read_csv(pa.BufferReader(self.body), sep=r"\s+", **options)
             return [pa.chunked_array(frame[name]).combine_chunks() for name in names]
+        with suppress(pa.ArrowInvalid):  # Arrow fails if a long line, or a cell's line break, is at a block's end
+            return self._parse_blocks(types, max(4 * BLOCK, 6000 * width), cells_have_breaks=False)
+        size = max(LONGEST_LINE, 6000 * width)
+        with suppress(pa.ArrowInvalid):  # a later cell is no plain number
+            return self._parse_blocks(types, size, cells_have_breaks=True)
         try:
-            columns = pyarrow.csv.read_csv(
-                self.body,
-                pyarrow.csv.ReadOptions(column_names=names, block_size=max(LONGEST_LINE, 6000 * width)),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self.delimiter,
-                    newlines_in_values=True,
-                    invalid_row_handler=lambda row: "error" if row.text.strip(f'{self.delimiter} \t"') else "skip",
-                ),
-                pyarrow.csv.ConvertOptions(
-                    column_types=dict(zip(names, types, strict=True)), null_values=[""], strings_can_be_null=True
-                ),
-            ).columns
+            return self._parse_blocks([pa.string()] * width, size, cells_have_breaks=True)
         except pa.ArrowInvalid:
-            if pa.float64() in types:
-                return self.parse([pa.string()] * width)
             self.find_broken_row()
             raise
-        return [_joined(columns.pop(0)) for _ in range(width)]  # each column's chunks are freed as it is joined
+
+    def _parse_blocks(self, types: list[pa.DataType], size: int, cells_have_breaks: bool) -> list[pa.Array]:
+        names = list(map(str, range(len(types))))
+        columns = pyarrow.csv.read_csv(
+            self.body,
+            pyarrow.csv.ReadOptions(column_names=names, block_size=size),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.delimiter,
+                newlines_in_values=cells_have_breaks,
+                invalid_row_handler=lambda row: "error" if row.text.strip(f'{self.delimiter} \t"') else "skip",
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict(zip(names, types, strict=True)), null_values=[""], strings_can_be_null=True
+            ),
+        ).columns
+        return [joined(column) if holds_text(column) else column for column in columns]
 
     def refuse_stray_quotes(self, table: Table) -> None:
         """A quote at the start of a cell runs on to the next one, and the rows between become that cell's text."""
@@ -181,10 +189,6 @@ class _File:
             yield self.skipped + reader.line_num - len(lines) + 1, self.skipped + reader.line_num, lines[:2]
 
 
-def _joined(column: pa.ChunkedArray) -> pa.Array:
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-
-
 def _contents(path: Path) -> pa.Buffer:
     with path.open("rb") as file:
         start = file.read(8)
@@ -217,7 +221,11 @@ def _delimiter(lines: list[str]) -> str:
     sample += '"' * (sample.count('"') % 2)
     found = [mark for mark in ",;\t|" if mark in sample]
     # The header holds no tags or decimal commas, so it is the best witness.
-    even = [mark for mark in found if len({*map(len, csv.reader(io.StringIO(sample), delimiter=mark))} - {0}) == 1]
+    even = [
+        mark
+        for mark in found
+        if len({*map(len, csv.reader(io.StringIO(sample, newline=""), delimiter=mark))} - {0}) == 1
+    ]
     if len(sure := [mark for mark in even if mark in filled[0]] if len(found) > 1 else found) == 1:
         return sure[0]
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=found) if found else None

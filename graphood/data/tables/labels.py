@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -65,7 +66,8 @@ def _distinct(cells: Cells) -> tuple[list[str], np.ndarray]:
 
 def _key(text: str, truths: bool = False) -> str:
     """Case matters only in single letters, which may be grades."""
-    text = plain(re.sub(r"^\+(?=\d)", "", text.replace("\N{MINUS SIGN}", "-")))
+    text = plain(re.sub(r"^\+(?=\d)", "", normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")))
+    text = re.sub(r"(?<=[^\W\d]{2})\.$", "", text)
     return TRUTHS.get(text.casefold(), text) if truths else text if len(text) == 1 else text.casefold()
 
 

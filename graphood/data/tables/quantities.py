@@ -1,5 +1,6 @@
 """The encoders of numbers, vectors and dates."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -49,7 +50,7 @@ class Number(Column):
         centre = float(sample[(len(sample) - 1) // 2])
         distances = np.abs(sample[sample != centre] - centre)
         scale = 1.5 * (_median(distances) if len(distances) else most - least or 1.0)
-        low, high = _squash(np.array([least, most]), centre, scale).tolist()
+        low, high = (2 * math.asinh(max(-1e30, min((end - centre) / (2 * scale), 1e30))) for end in (least, most))
         mark = None
         if max(-low, high) > FAR:
             low, high, mark = _tame(np.sort(source), centre, scale)
@@ -220,8 +221,9 @@ def _tame(ordered: np.ndarray, centre: float, scale: float) -> tuple[float, floa
 
 def _squash(values: np.ndarray, centre: float, scale: float) -> np.ndarray:
     with np.errstate(over="ignore"):
-        halves = ((values - centre) * (0.5 / scale)).astype(np.float32)
-    return 2 * np.arcsinh(np.minimum(np.maximum(halves, -1e30, out=halves), 1e30, out=halves), out=halves)
+        halves = np.multiply(values - centre, 0.5 / scale, out=np.empty(len(values), np.float32), casting="same_kind")
+    np.arcsinh(halves.clip(-1e30, 1e30, out=halves), out=halves)
+    return np.add(halves, halves, out=halves)
 
 
 def _median(values: np.ndarray) -> float:

@@ -101,8 +101,8 @@ def _tidy(table: Table) -> Table:
     """Drop the empty rows, and the empty columns with no name, that spreadsheets leave."""
 
     def filled(at: int) -> pa.Array:
-        array = table.arrays[at]
-        return table[at].text.is_valid() if holds_text(array) else pc.invert(array.is_null(nan_is_null=True))
+        cells = table[at]
+        return cells.text.is_valid() if holds_text(cells.array) else pc.invert(cells.array.is_null(nan_is_null=True))
 
     used = [at for at, name in enumerate(table.header) if name or filled(at).true_count] or [0]
     table.header = [table.header[at] or f"column {at + 1}" for at in used]

@@ -30,7 +30,7 @@ class Habits:
 class Table:
     name: str
     header: list[str]
-    arrays: list[pa.Array]  # of any type, and converted only if they are used
+    arrays: list[pa.Array]  # of any type; numbers may be in chunks, which are joined one column at a time
     row_number: Callable[[int], int]  # as the user would count it
     delimiter: str | None = None  # of a text file, whose first row may be no header
     index: Collection[str] = ()  # the columns that were a data frame's index
@@ -44,7 +44,7 @@ class Table:
         return len(self.arrays[0])
 
     def __getitem__(self, position: int) -> Cells:
-        return Cells(self, self.header[position], self.arrays[position])
+        return Cells(self, self.header[position], joined(self.arrays[position]))
 
     def find(self, name: str) -> int | None:
         """A column's position. Case, and spaces for underscores, matter only where two names differ in nothing else."""
@@ -144,6 +144,12 @@ def _as_text(array: pa.Array) -> pa.Array:
     whole = pc.and_(pc.equal(pc.floor(array), array), pc.less(pc.abs(array), 2.0**53))  # Arrow would write 1e+10
     digits = pc.if_else(whole, array, None).cast(pa.int64(), safe=False).cast(pa.large_string())
     return pc.coalesce(digits, array.cast(pa.large_string()))
+
+
+def joined(array: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if isinstance(array, pa.ChunkedArray):
+        return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    return array
 
 
 def holds_numbers(array: pa.Array) -> bool:
