@@ -13,9 +13,9 @@ from benchmarks.timing import report, seconds, sweep
 from graphood.config.compose import compose_job
 from graphood.data.sampling import Batches
 from graphood.data.scenario import Development
-from graphood.run.callbacks import Resumable
-from graphood.run.fitting import new_method, prepare
-from graphood.run.job import Job
+from graphood.fit.callbacks import Resumable
+from graphood.jobs.job import Job
+from graphood.jobs.preparation import new_method, prepare
 
 
 def bare(job: Job, development: Development) -> None:

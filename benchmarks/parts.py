@@ -16,8 +16,8 @@ from benchmarks.timing import GRAPHOOD, GRAPHS, choices, in_products, process, r
 from graphood import Monitor
 from graphood.config.compose import compose_job
 from graphood.data.scenario import stream
-from graphood.report.book import write_report
-from graphood.run.fitting import prepare
+from graphood.jobs.preparation import prepare
+from graphood.study.book import write_report
 
 ON_A_TARGET = ["dann", "srgnn", "udagcn"]  # they train on the target graph, so only `adapt` runs them
 PLAIN = ("energy", "erm", "fusion", "gebm", "gnnsafe", "grasp", "mahalanobis", "msp", "odin")  # trained as PyG would

@@ -7,10 +7,10 @@ import re
 from pathlib import Path
 
 from graphood.config.tabulate import TABLES
-from graphood.report.charts import grid_charts
-from graphood.report.formats import markdown
-from graphood.report.grid import Grid
-from graphood.report.sheets import sheets
+from graphood.study.charts import grid_charts
+from graphood.study.grid import Grid
+from graphood.study.layouts import markdown
+from graphood.study.sheets import sheets
 
 PAGE, PICTURE = Path("docs/results.md"), Path("docs/quality.png")
 PLACE = re.compile(r"(<!-- (\w+) (\d+) -->\n).*?(<!-- end -->)", re.DOTALL)  # a table's name, and how many sheets

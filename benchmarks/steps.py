@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.stock import stock_step, training_step
 from benchmarks.timing import GRAPHS, choices, in_products, report, seconds
 from graphood.config.compose import compose_job
-from graphood.run.fitting import prepare
+from graphood.jobs.preparation import prepare
 
 
 def main() -> None:

@@ -17,12 +17,12 @@ import pandas as pd
 from tqdm import tqdm
 
 from benchmarks.grids import GRIDS
+from graphood.adapt.adapting import Adapting
 from graphood.config.compose import compose_job
 from graphood.data.dataset import Dataset, Source
-from graphood.features import as_dense
-from graphood.run.adaptation import Adapting
-from graphood.run.evaluation import Evaluation
-from graphood.run.fitting import fit, prepare
+from graphood.graph.features import as_dense
+from graphood.jobs.preparation import fit, prepare
+from graphood.model.evaluation import Evaluation
 
 FIGURES = {
     "train": ["auroc", "fpr95", "false_alarms"],

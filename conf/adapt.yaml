@@ -19,10 +19,10 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
-_target_: graphood.run.adapt.Adaptation
+_target_: graphood.jobs.adaptation.Adaptation
 
 search:
-  _target_: graphood.run.search.Search
+  _target_: graphood.jobs.search.Search
   trials: 0 # how many settings to try on the validation nodes first
   seed: 0 # apart from the run's, so that runs of several seeds try the same settings
   grid: ${oc.select:adapter._grid_,{}}

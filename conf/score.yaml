@@ -17,7 +17,7 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
-_target_: graphood.run.score.Scoring
+_target_: graphood.jobs.scoring.Scoring
 previous: null
 fail_on_shift: false
 

@@ -15,4 +15,4 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
-_target_: graphood.run.train.Training
+_target_: graphood.jobs.detection.Training

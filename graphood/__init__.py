@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from graphood.errors import GraphoodError
 
 if TYPE_CHECKING:
-    from graphood.api import Monitor
+    from graphood.monitor import Monitor
 
 __all__ = ["GraphoodError", "Monitor"]
 
@@ -15,4 +15,4 @@ def __getattr__(name: str) -> Any:
     """The API imports torch, which takes seconds, so it waits until it is used."""
     if name not in __all__:
         raise AttributeError(f"module 'graphood' has no attribute {name!r}")
-    return getattr(import_module("graphood.api"), name)
+    return getattr(import_module("graphood.monitor"), name)

@@ -17,14 +17,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from graphood.adapt.adapting import Adapting
 from graphood.config.compose import compose_job
 from graphood.data.dataset import Dataset, Source
-from graphood.edges import Edges
-from graphood.features import as_dense
 from graphood.graph import Graph
-from graphood.run.adaptation import Adapting
-from graphood.run.fitting import prepare
-from graphood.run.model import Model
+from graphood.graph.edges import Edges
+from graphood.graph.features import as_dense
+from graphood.jobs.preparation import prepare
+from graphood.model.model import Model
 
 NODES, CLASSES = 600, 5
 SMALL = ["dataset=synthetic", f"dataset.num_nodes={NODES}", "dataset.num_features=16", f"dataset.num_classes={CLASSES}"]

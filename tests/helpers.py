@@ -18,9 +18,9 @@ import scipy.sparse
 import torch
 
 from graphood.config.compose import CONF
-from graphood.edges import Edges
 from graphood.errors import GraphoodError
 from graphood.graph import Graph
+from graphood.graph.edges import Edges
 from graphood.nn.pyg import require_pyg_layers
 from graphood.testing import SMALL as SMALL
 

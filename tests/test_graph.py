@@ -4,11 +4,11 @@ import torch
 from torch.testing import assert_close
 
 from graphood.data.sources.pyg import graph_of
-from graphood.edges import Edges
 from graphood.errors import GraphoodError
-from graphood.features import as_dense, as_features
 from graphood.graph import Graph
-from graphood.sparse import SparseMatrix
+from graphood.graph.edges import Edges
+from graphood.graph.features import as_dense, as_features
+from graphood.graph.sparse import SparseMatrix
 from tests.helpers import dense_adjacency, edge_set, random_graph
 
 

@@ -10,7 +10,7 @@ from torch_geometric.data import Data, HeteroData
 from graphood import GraphoodError, Monitor
 from graphood.data.sources.pyg import Pyg
 from graphood.data.sources.synthetic import Synthetic
-from graphood.features import as_dense
+from graphood.graph.features import as_dense
 
 QUICK = {"method.epochs": 5}
 pytestmark = pytest.mark.filterwarnings("ignore:on this graph")

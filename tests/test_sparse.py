@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
-from graphood.sparse import Pattern, SparseMatrix
+from graphood.graph.sparse import Pattern, SparseMatrix
 
 
 def random_pattern(seed, rows, columns, entries):

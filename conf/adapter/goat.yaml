@@ -1,4 +1,4 @@
-_target_: graphood.adapt.goat.Goat
+_target_: graphood.adapt.goat.module.Goat
 _partial_: true
 lr: 0.000001
 alpha: 0.5 # the loss is alpha lam (symmetry + consistency) + (1 - alpha) regulariser

@@ -1,1 +1,1 @@
-_target_: graphood.run.tracking.CsvTracker
+_target_: graphood.jobs.logs.CsvTracker

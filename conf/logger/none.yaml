@@ -1,1 +1,1 @@
-_target_: graphood.run.tracking.Tracker
+_target_: graphood.jobs.logs.Tracker

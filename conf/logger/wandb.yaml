@@ -1,4 +1,4 @@
-_target_: graphood.run.wandb_tracker.WandbTracker
+_target_: graphood.jobs.wandb_run.WandbTracker
 mode: ${oc.env:WANDB_MODE,${wandb_mode:}} # offline, but online under `wandb agent`, which needs the results
 project: ${oc.env:WANDB_PROJECT,graphood}
 entity: null

@@ -1,4 +1,4 @@
-_target_: graphood.detect.gold.Gold
+_target_: graphood.detect.gold.module.Gold
 _partial_: true
 _schedule_: fast # a report shows it
 generator: ${generator}
@@ -12,12 +12,12 @@ weight_decay: 0.0001 # of the backbone
 max_accuracy_drop: null # keep the last round whose validation accuracy is at most this far below the warm-up's
 
 warmup:
-  _target_: graphood.detect.gold.WarmUp
+  _target_: graphood.detect.gold.module.WarmUp
   steps: 100
   lr: 0.01
 
 imitation: # step 1 of a round: fit the generator
-  _target_: graphood.detect.gold.Imitation
+  _target_: graphood.detect.gold.module.Imitation
   first_steps: 180
   steps: 60 # M1
   batch: 256 # null takes all nodes
@@ -25,13 +25,13 @@ imitation: # step 1 of a round: fit the generator
   resample: true # false generates once, in the first round
 
 separation: # step 2: fit the backbone and the detector
-  _target_: graphood.detect.gold.Separation
+  _target_: graphood.detect.gold.module.Separation
   steps: 5 # M2
   lr: 0.001
   detector_lr: 0.001
 
 detector:
-  _target_: graphood.detect.gold_detector.GoldDetector
+  _target_: graphood.detect.gold.detector.GoldDetector
   hidden: 256
   layers: 2
   alpha: 0.5 # Eq. 5, before and after the MLP

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from torch import Tensor
 
 from graphood.adapt.summary import Summary
-from graphood.fit.method import Stepwise, frozen
+from graphood.fit.method import Stepwise
 from graphood.graph import Graph
 from graphood.nn.backbones import Backbone
+from graphood.nn.functional import frozen
 
 # Runs a module's rounds on a graph, on the run's device and with its logger.
 Fit = Callable[[Stepwise, Graph], None]

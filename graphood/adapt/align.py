@@ -10,10 +10,10 @@ from torch import Tensor
 from graphood.adapt.adapter import Adapted, Adapter, Fit
 from graphood.adapt.smoothing import edge_agreement, smooth
 from graphood.adapt.summary import Summary, column_moments, edge_covariance
-from graphood.fit.method import frozen
 from graphood.graph import Graph
 from graphood.nn.backbones import Backbone
 from graphood.nn.classes import class_means
+from graphood.nn.functional import frozen
 from graphood.options import Finite, Weight
 
 # Edges count as damaged when both the predictions' agreement and the features' covariance fall below these shares.

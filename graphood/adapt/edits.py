@@ -5,8 +5,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from graphood.edges import Edges
 from graphood.graph import Graph
+from graphood.graph.edges import Edges
 from graphood.nn.backbones import Backbone
 
 LEAST = 1e-7  # where both start

@@ -11,9 +11,9 @@ from torch import Tensor
 from graphood.adapt.adapter import Adapted, Adapter, Fit
 from graphood.adapt.edits import Edits, describe
 from graphood.adapt.summary import Summary
-from graphood.edges import Edges
 from graphood.fit.method import Stepwise
 from graphood.graph import Graph
+from graphood.graph.edges import Edges
 from graphood.nn.backbones import Backbone
 from graphood.nn.classes import class_means, entropy
 from graphood.options import Count, Positive, Probability

@@ -10,9 +10,10 @@ from torch import Tensor
 from graphood.adapt.adapter import Adapted, Adapter, Fit
 from graphood.adapt.summary import Summary
 from graphood.errors import GraphoodError
-from graphood.fit.method import Stepwise, frozen, means
+from graphood.fit.method import Stepwise, means
 from graphood.graph import Graph
 from graphood.nn.backbones import GPR, Backbone
+from graphood.nn.functional import frozen
 from graphood.options import Count, Positive
 
 

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from graphood.data.dataset import UNKNOWN, Nodes
 from graphood.data.scenario import Development
-from graphood.edges import Edges
+from graphood.graph.edges import Edges
 
 STEPS = 10
 STRENGTHS = (0.5, 0.0, 0.7, 0.9)  # the first stands unless validation nodes clearly prefer another

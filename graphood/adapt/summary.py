@@ -8,10 +8,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from graphood.adapt.smoothing import choose_strength, edge_agreement
+from graphood.data.pooling import pooled_metric
 from graphood.data.scenario import Development
-from graphood.features import column_sums, joined
-from graphood.fit.method import pooled_metric
 from graphood.graph import Graph
+from graphood.graph.features import column_sums, joined
 from graphood.metrics import central_moments
 from graphood.nn.backbones import Backbone, Forward
 from graphood.nn.classes import class_means

@@ -21,8 +21,8 @@ def dashboard(arguments: Sequence[str]) -> None:
     if not all(options.values()):
         raise GraphoodError(f"the dashboard needs an entity and a project; {USAGE}")
 
+    from graphood.jobs.wandb_run import no_prompts
     from graphood.report.dashboard import workspace
-    from graphood.run.wandb_tracker import no_prompts
 
     with no_prompts():
         print(workspace(**options).save().url)

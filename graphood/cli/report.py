@@ -17,7 +17,7 @@ def report(arguments: Sequence[str]) -> None:
     if len(folders) != 1:
         raise GraphoodError(f"report takes one folder; {USAGE}")
 
-    from graphood.report.book import write_report
+    from graphood.study.book import write_report
 
     try:
         print(write_report(Path(folders[0]).expanduser(), *baselines[-1:]))

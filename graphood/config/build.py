@@ -31,7 +31,7 @@ def build_job(config: DictConfig, hydra: Any, output_dir: Path | str, sweep: str
     if checked["checkpoint"] and not checked["checkpoint"].is_file():
         raise GraphoodError(f"checkpoint={checked['checkpoint']} is not a file")
 
-    from graphood.run.job import Description  # the heavy imports start here
+    from graphood.jobs.job import Description  # the heavy imports start here
 
     return _maker({**checked, "description": Description(resolved, choices, overrides, sweep)})()
 

@@ -46,7 +46,7 @@ def launch(entry: str, arguments: Sequence[str]) -> int:
     except (HydraException, OmegaConfBaseException, OSError) as error:
         raise GraphoodError(explain(error, arguments)) from error
     finally:
-        if loading := sys.modules.get("graphood.run.loading"):
+        if loading := sys.modules.get("graphood.jobs.loading"):
             loading.forget()
 
 
@@ -87,7 +87,7 @@ def _run_job(config: DictConfig) -> Ending:
         with within_memory():
             job = build_job(config, context, folder, sweep)
 
-            from graphood.run.identity import earlier_result
+            from graphood.jobs.cache import earlier_result
 
             if sweep and (metrics := earlier_result(job)):
                 print(f"Kept from before, in {folder}")

@@ -17,7 +17,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from graphood.config.build import build_job
 from graphood.config.compose import composed
-from graphood.config.table import Cell, Table, cells, parse
+from graphood.config.study import Cell, Study, cells, parse
 from graphood.errors import GraphoodError, Interrupted, complain, within_memory
 from graphood.files import locked, write_json
 
@@ -26,7 +26,7 @@ TABLES = Path("outputs/tables")
 
 @dataclass
 class Plan:
-    table: Table
+    table: Study
     cells: list[Cell]
     folder: Path
     weights_dir: Path | None
@@ -130,7 +130,7 @@ class Plan:
 
     def _run(self, cell: Cell) -> tuple[Path, bool]:
         """The job's folder, and whether it was done before."""
-        from graphood.run.identity import is_done, move_to_own_folder
+        from graphood.jobs.cache import is_done, move_to_own_folder
 
         job = self._job(cell)
         move_to_own_folder(job, self.folder / "runs")
@@ -140,7 +140,7 @@ class Plan:
         return job.output_dir, done
 
     def finish(self) -> int:
-        from graphood.report.book import write_report
+        from graphood.study.book import write_report
 
         print(f"\n{write_report(self.folder)}")
         done = sum("run" in json.loads(path.read_bytes()) for path in (self.folder / "cells").glob("*.json"))

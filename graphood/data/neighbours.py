@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from graphood.edges import Edges
-from graphood.features import take_rows
 from graphood.graph import Graph
+from graphood.graph.edges import Edges
+from graphood.graph.features import take_rows
 
 
 class Neighbours:

@@ -5,10 +5,10 @@ from dataclasses import replace
 import torch
 
 from graphood.data.dataset import Dataset, Nodes
-from graphood.features import Features, row_sums
 from graphood.graph import Graph
+from graphood.graph.features import Features, row_sums
+from graphood.graph.sparse import SparseMatrix
 from graphood.nn.part import Part
-from graphood.sparse import SparseMatrix
 
 
 class Preprocess(Part, kind="preprocess"):

@@ -11,12 +11,12 @@ from graphood.data.dataset import Nodes
 from graphood.data.sampling import Batches
 from graphood.data.scenario import Development
 from graphood.detect.detector import Detector
-from graphood.edges import Edges
-from graphood.fit.method import frozen
 from graphood.fit.supervised import Supervised
 from graphood.graph import Graph
+from graphood.graph.edges import Edges
 from graphood.metrics import auroc
 from graphood.nn.backbones import Backbone, Block, Dropout, Forward
+from graphood.nn.functional import frozen
 from graphood.nn.layers import Layer, LinearLayer, by_hop, fan_in
 from graphood.nn.norm import BatchNorm
 from graphood.options import Count, DropRate, Weight

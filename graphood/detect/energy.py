@@ -4,7 +4,7 @@ from torch import Tensor
 
 from graphood.detect.detector import Detector
 from graphood.nn.backbones import Forward
-from graphood.nn.energy import energy
+from graphood.nn.functional import energy
 
 
 class Energy(Detector, kind="energy"):

@@ -7,10 +7,10 @@ from torch import Tensor
 
 from graphood.data.scenario import Development
 from graphood.detect.detector import Detector
-from graphood.edges import Edges
+from graphood.graph.edges import Edges
 from graphood.nn.backbones import Backbone, Forward
 from graphood.nn.classes import class_means
-from graphood.nn.energy import energy
+from graphood.nn.functional import energy
 from graphood.options import Natural, Probability, Weight
 
 LEAST_VARIANCE = 1e-6

@@ -6,8 +6,8 @@ from torch import Tensor
 
 from graphood.data.scenario import Development
 from graphood.detect.detector import Detector
-from graphood.features import mapped_product
 from graphood.graph import Graph
+from graphood.graph.features import mapped_product
 from graphood.nn.backbones import Backbone, Forward
 from graphood.options import Count, Share, Weight
 

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from graphood.errors import GraphoodError
 from graphood.fit.term import Side, Step, Term
-from graphood.nn.energy import Propagation, energy, hinge
+from graphood.nn.functional import Propagation, energy, hinge
 from graphood.options import Finite, Isolated, Natural, Probability, Weight
 
 

@@ -5,7 +5,7 @@ from torch import Tensor
 from graphood.data.scenario import Development
 from graphood.detect.detector import Detector
 from graphood.nn.backbones import Backbone, Forward
-from graphood.nn.energy import Propagation
+from graphood.nn.functional import Propagation
 from graphood.options import Isolated, Natural, Probability
 
 

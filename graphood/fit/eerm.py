@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from graphood.data.dataset import Nodes
 from graphood.data.sampling import Batches
 from graphood.data.scenario import Development
-from graphood.edges import Edges
 from graphood.errors import GraphoodError
 from graphood.fit.supervised import Supervised
+from graphood.graph.edges import Edges
 from graphood.options import Count, Positive, Several, Weight
 
 

@@ -1,7 +1,7 @@
 """What every training module has in common."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from itertools import chain
 from typing import Any
 
@@ -9,10 +9,10 @@ import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor, nn
 
-from graphood.data.dataset import Nodes
+from graphood.data.pooling import pooled_metric
 from graphood.data.scenario import Development
-from graphood.metrics import CLASSIFICATION_METRICS, require_finite
 from graphood.nn.backbones import Backbone
+from graphood.nn.functional import frozen
 from graphood.nn.stateful import Stateful
 
 
@@ -87,29 +87,6 @@ class Method(Stepwise):
                 torch.distributed.broadcast(buffer, src=0)
 
 
-@contextmanager
-def frozen(module: nn.Module) -> Iterator[None]:
-    """No gradients, and BatchNorm's statistics stay put."""
-    training = [part for part in module.modules() if part.training]
-    for part in training:
-        vars(part)["training"] = False  # `eval` takes ten times as long, which a small graph's epoch feels
-    try:
-        with torch.no_grad():
-            yield
-    finally:
-        for part in training:
-            vars(part)["training"] = True
-
-
 def means(steps: Sequence[dict[str, Tensor]]) -> dict[str, Tensor]:
     """The mean of each named loss over some steps."""
     return {name: torch.stack([step[name].detach() for step in steps]).mean() for name in (steps[0] if steps else ())}
-
-
-def pooled_metric(metric: str, outputs: Iterable[tuple[Tensor, Nodes]]) -> float | None:
-    """A classification metric over the labelled nodes of all graphs together, given each graph's logits."""
-    pairs = [(logits[known.index], known.y) for logits, nodes in outputs if len(known := nodes.labelled())]
-    if not pairs:
-        return None
-    logits, y = (torch.cat(column) for column in zip(*pairs, strict=True))
-    return CLASSIFICATION_METRICS[metric](require_finite(logits, "the logits"), y.to(logits.device))

@@ -11,12 +11,13 @@ from graphood.data.dataset import Nodes
 from graphood.data.sampling import Batches
 from graphood.data.scenario import Development
 from graphood.errors import GraphoodError
-from graphood.features import joined
-from graphood.fit.method import Method, frozen, means
+from graphood.fit.method import Method, means
 from graphood.fit.term import Side, Step, Term
 from graphood.graph import Graph
+from graphood.graph.features import joined
 from graphood.metrics import CLASSIFICATION_METRICS, require_finite
 from graphood.nn.backbones import Backbone, Forward
+from graphood.nn.functional import frozen
 from graphood.options import Count, Positive, Weight
 
 EPOCHS_A_ROUND = 20

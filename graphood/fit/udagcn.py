@@ -8,13 +8,13 @@ import scipy.sparse
 import torch
 from torch import Tensor, nn
 
-from graphood.edges import Edges
 from graphood.fit.term import Step, Term
+from graphood.graph.edges import Edges
+from graphood.graph.sparse import SparseMatrix
 from graphood.nn.backbones import Backbone
 from graphood.nn.classes import entropy
 from graphood.nn.layers import GCNLayer, Layer, LinearLayer, glorot
 from graphood.options import Count, DropRate, Weight
-from graphood.sparse import SparseMatrix
 
 
 class TwinLayer(Layer):

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from graphood.sparse import Pattern, SparseMatrix
+from graphood.graph.sparse import Pattern, SparseMatrix
 
 
 def softmax_mean(links: SparseMatrix, scores: Tensor, values: Tensor, weighted: bool) -> Tensor:

@@ -8,9 +8,9 @@ from typing import ClassVar, cast
 import torch
 from torch import Tensor, nn
 
-from graphood.edges import Edges
-from graphood.features import CHUNK, Features
 from graphood.graph import Graph
+from graphood.graph.edges import Edges
+from graphood.graph.features import CHUNK, Features
 from graphood.nn.layers import GATLayer, GCNLayer, Layer, LinearLayer, MixHopLayer, SAGELayer, TransformerLayer
 from graphood.nn.norm import BatchNorm
 from graphood.nn.part import Part

@@ -8,11 +8,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from graphood.edges import Edges
 from graphood.errors import GraphoodError
-from graphood.features import Features
+from graphood.graph.edges import Edges
+from graphood.graph.features import Features
+from graphood.graph.sparse import MANY_ENTRIES, SparseMatrix
 from graphood.nn.attention import softmax_mean
-from graphood.sparse import MANY_ENTRIES, SparseMatrix
 
 NARROW = 16  # with fewer columns, MKL multiplies three times as fast by a weight that is stored transposed
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from graphood.features import Features, joined
 from graphood.graph import LARGE
+from graphood.graph.features import Features, joined
 from graphood.nn.layers import fan_in
 
 

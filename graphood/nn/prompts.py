@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from graphood.edges import Edges
-from graphood.features import Features
+from graphood.graph.edges import Edges
+from graphood.graph.features import Features
 from graphood.nn.layers import fan_in
 from graphood.nn.lrog import LowRank
 

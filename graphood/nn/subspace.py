@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from graphood.features import entrywise
 from graphood.graph import Graph
+from graphood.graph.features import entrywise
 
 ITERATIONS, SPARE = 4, 16  # of the power method, and the directions that it carries beyond the rank
 

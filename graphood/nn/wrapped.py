@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from graphood.errors import GraphoodError
-from graphood.features import Features, as_dense
 from graphood.graph import Graph
+from graphood.graph.features import Features, as_dense
 from graphood.nn.backbones import Backbone
 from graphood.nn.logits import Logits, Unsquashing, require_logits
 from graphood.nn.part import Part

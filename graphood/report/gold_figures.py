@@ -9,9 +9,9 @@ from torch import Tensor
 
 from graphood.data.dataset import Nodes
 from graphood.data.scenario import Target
-from graphood.detect.gold import DRAWN, Gold
+from graphood.detect.gold.module import DRAWN, Gold
 from graphood.nn.backbones import Forward
-from graphood.nn.energy import energy
+from graphood.nn.functional import energy
 from graphood.report.figure import panels
 from graphood.report.plots import histograms
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graphood.report.formats import template
-from graphood.report.table import Table, cell
+from graphood.report.text import TextTable, cell
 
 TOP, BINS = 25, 48
 
@@ -58,5 +58,5 @@ def _histogram(scores: np.ndarray, flagged: np.ndarray, clean: np.ndarray) -> di
     return {name: heights / tallest for name, heights in bars.items()} | {"ticks": edges[:: BINS // 4]}
 
 
-def render(title: str, tables: Sequence[Table], notes: Sequence[str], sections: Sequence[Section]) -> str:
+def render(title: str, tables: Sequence[TextTable], notes: Sequence[str], sections: Sequence[Section]) -> str:
     return template("page.html").render(title=title, tables=tables, notes=notes, sections=sections, cell=cell)

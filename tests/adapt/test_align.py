@@ -6,7 +6,7 @@ from torch.testing import assert_close
 
 from graphood.adapt.smoothing import edge_agreement, smooth
 from graphood.graph import Graph
-from graphood.run.fitting import fit, prepare
+from graphood.jobs.preparation import fit, prepare
 from tests.helpers import choices, random_graph
 
 GRAPH = ["dataset=synthetic", "dataset.num_nodes=1500", "dataset.num_features=16", "dataset.num_classes=4"]

@@ -6,9 +6,9 @@ import torch
 from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from graphood.adapt.goat import GoatModule
+from graphood.adapt.goat.module import GoatModule
 from graphood.graph import Graph
-from graphood.run.tracking import Tracker
+from graphood.jobs.logs import Tracker
 from tests.helpers import SMALL, choices, random_graph
 
 

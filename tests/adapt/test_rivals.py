@@ -10,8 +10,8 @@ from graphood.adapt.edits import Edits, within_budget
 from graphood.adapt.graphcta import _confident
 from graphood.adapt.gtrans import GTransModule
 from graphood.adapt.matcha import scatter
-from graphood.edges import Edges
 from graphood.graph import Graph
+from graphood.graph.edges import Edges
 from graphood.nn.backbones import GCN
 from graphood.nn.classes import entropy
 from tests.helpers import SMALL, dense_adjacency, random_graph

@@ -2,7 +2,7 @@ import pytest
 
 from graphood.cli import execute
 from graphood.data.sources.synthetic import Synthetic
-from graphood.run.trainer import Hardware
+from graphood.fit.trainer import Hardware
 from tests.helpers import SMALL
 
 SWEEP = ["-m", *SMALL, "method=msp,gnnsafe", "method.epochs=15", "logger=none", "plots=none"]

@@ -6,8 +6,8 @@ import yaml
 
 from graphood.cli import execute
 from graphood.config.compose import CONF, compose_job
-from graphood.config.table import cells, parse
-from graphood.report.published import published
+from graphood.config.study import cells, parse
+from graphood.study.published import published
 from tests.helpers import SMALL, choices
 
 EXPERIMENTS = {name: yaml.safe_load((CONF / f"experiment/{name}.yaml").read_text()) for name in choices("experiment")}

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from graphood.data.sources.user_tables import UserTables
 from graphood.errors import GraphoodError
-from graphood.features import as_dense
+from graphood.graph.features import as_dense
 from tests.helpers import edge_set
 
 SIZE = 120

@@ -13,7 +13,7 @@ from graphood.data.shifts.new_class import NewClassShift
 from graphood.data.sources.synthetic import Synthetic
 from graphood.data.split import Splitter
 from graphood.errors import GraphoodError
-from graphood.features import as_dense
+from graphood.graph.features import as_dense
 from tests.helpers import edge_set
 
 seeds = st.integers(0, 2**32 - 1)

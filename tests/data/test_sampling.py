@@ -9,9 +9,9 @@ from torch.testing import assert_close
 from graphood.data.neighbours import Neighbours
 from graphood.data.sampling import SampledBatches
 from graphood.graph import Graph
+from graphood.graph.sparse import SparseMatrix
+from graphood.jobs.preparation import prepare
 from graphood.nn.backbones import GAT, GCN, SAGE, Transformer
-from graphood.run.fitting import prepare
-from graphood.sparse import SparseMatrix
 from tests.helpers import QUICK_GOLD, SMALL, choices, edge_set, random_graph
 
 

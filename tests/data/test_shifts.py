@@ -15,8 +15,8 @@ from graphood.data.shifts.structure import StructureShift, block_model
 from graphood.data.sources.synthetic import Synthetic
 from graphood.data.split import Splitter
 from graphood.errors import GraphoodError
-from graphood.features import as_dense
 from graphood.graph import Graph
+from graphood.graph.features import as_dense
 from tests.helpers import dense_adjacency, edge_set, random_graph
 
 seeds = st.integers(0, 2**32 - 1)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from graphood.data.dataset import UNKNOWN
 from graphood.data.sources.planetoid import Planetoid
 from graphood.errors import GraphoodError
-from graphood.features import as_dense
+from graphood.graph.features import as_dense
 from tests import helpers
 from tests.helpers import edge_set, random_arrays
 

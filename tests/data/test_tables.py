@@ -19,7 +19,7 @@ from graphood.data.tables import reader
 from graphood.data.tables.dates import days
 from graphood.data.tables.numbers import numbers
 from graphood.errors import GraphoodError
-from graphood.features import as_dense
+from graphood.graph.features import as_dense
 from tests.helpers import edge_set
 
 NODES = """id,topic,size,price,colour,member,joined,about

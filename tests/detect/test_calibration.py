@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from graphood.detect.calibration import Calibration
+from graphood.detect.threshold import Calibration
 
 
 def calibrated(scores, rate):

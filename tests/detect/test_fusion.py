@@ -8,13 +8,13 @@ from torch.testing import assert_close
 
 from graphood.config.compose import compose_job
 from graphood.data.shifts.covariate import FAULTS
-from graphood.detect.mixture import normal_scores, outlying, proportions
-from graphood.edges import Edges
+from graphood.detect.fusion.mixture import normal_scores, outlying, proportions
 from graphood.graph import Graph
+from graphood.graph.edges import Edges
+from graphood.jobs.preparation import fit, prepare
 from graphood.metrics import auroc
 from graphood.nn.backbones import Forward
 from graphood.nn.subspace import Subspace
-from graphood.run.fitting import fit, prepare
 from tests.helpers import random_graph
 
 GRAPH = ["dataset=synthetic", "dataset.num_nodes=3000", "dataset.num_features=24", "dataset.separation=4"]

@@ -4,10 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch.testing import assert_close
 
-from graphood.detect.gold_detector import GoldDetector
-from graphood.detect.gold_losses import divergence_regulariser, energy_regulariser, uncertainty_loss
-from graphood.nn.energy import energy
-from graphood.run.fitting import fit, prepare
+from graphood.detect.gold.detector import GoldDetector
+from graphood.detect.gold.losses import divergence_regulariser, energy_regulariser, uncertainty_loss
+from graphood.jobs.preparation import fit, prepare
+from graphood.nn.functional import energy
 from tests.helpers import QUICK_GOLD, SMALL, choices
 
 

@@ -23,9 +23,9 @@ from graphood.detect.msp import doubt
 from graphood.detect.nodesafe import Evenness
 from graphood.detect.odin import Odin
 from graphood.detect.oe import Uniformity
-from graphood.edges import Edges
 from graphood.fit.term import Side, Step
 from graphood.graph import Graph
+from graphood.graph.edges import Edges
 from graphood.nn.backbones import GCN, Forward
 from tests.helpers import SMALL, dense_adjacency, random_graph
 

@@ -2,12 +2,12 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from graphood.edges import Edges
 from graphood.fit.dann import reversed_
 from graphood.fit.eerm import Editors
 from graphood.fit.udagcn import ppmi
+from graphood.graph.edges import Edges
 from graphood.metrics import central_moments, cmd
-from graphood.run.model import Model
+from graphood.model.model import Model
 from tests.helpers import SMALL, dense_adjacency, edge_set, random_graph
 
 

@@ -1,6 +1,6 @@
 from torch.testing import assert_close
 
-from graphood.run.fitting import fit, prepare
+from graphood.jobs.preparation import fit, prepare
 from tests.helpers import SMALL
 
 

@@ -5,9 +5,9 @@ import scipy.sparse
 import torch
 from torch.testing import assert_close
 
+from graphood.graph.sparse import SparseMatrix
 from graphood.nn.backbones import GPR
 from graphood.nn.part import restore
-from graphood.sparse import SparseMatrix
 from tests.helpers import choices, random_graph
 
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from graphood.nn.energy import Propagation
+from graphood.nn.functional import Propagation
 from tests.helpers import dense_adjacency, random_graph
 
 

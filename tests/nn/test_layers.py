@@ -5,7 +5,7 @@ import torch
 from torch.testing import assert_close
 from torch_geometric import nn as pyg
 
-from graphood.edges import Edges
+from graphood.graph.edges import Edges
 from graphood.nn import layers
 from tests.helpers import needs_pyg_layers, random_graph
 

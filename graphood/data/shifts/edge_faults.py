@@ -8,8 +8,8 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from graphood.edges import Edges
 from graphood.graph import Graph
+from graphood.graph.edges import Edges
 
 Fault = Callable[[Graph, Tensor, Generator], Graph]
 RING = 8  # nodes

@@ -7,8 +7,8 @@ import scipy.sparse
 from torch import Tensor
 
 from graphood.data.shifts.perturbation import Perturbation
-from graphood.features import as_array, as_features
 from graphood.graph import Graph
+from graphood.graph.features import as_array, as_features
 
 
 class FeatureShift(Perturbation):

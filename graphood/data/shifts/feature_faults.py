@@ -9,8 +9,8 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from graphood.features import as_array, as_features
 from graphood.graph import Graph
+from graphood.graph.features import as_array, as_features
 
 type Rows = csr_array | np.ndarray
 FeatureFault = Callable[[csr_array, csr_array, Generator], Rows]

@@ -14,9 +14,9 @@ from graphood.data.dataset import Dataset, Nodes
 from graphood.data.scenario import Scenario, Target, stream, targets_of
 from graphood.data.shifts.domain import domain_split
 from graphood.data.split import Splitter
-from graphood.edges import Edges
 from graphood.errors import GraphoodError
-from graphood.features import Features, as_array, as_features
+from graphood.graph.edges import Edges
+from graphood.graph.features import Features, as_array, as_features
 from graphood.options import Count, Several
 
 LARGEST_CLASS = 0.9  # its share of the nodes

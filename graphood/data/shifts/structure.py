@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from graphood.data.shifts.perturbation import Perturbation
-from graphood.edges import Edges
 from graphood.graph import Graph
+from graphood.graph.edges import Edges
 
 
 class StructureShift(Perturbation):

@@ -8,9 +8,9 @@ import torch
 from sklearn.datasets import load_digits
 
 from graphood.data.dataset import Dataset
-from graphood.edges import Edges
 from graphood.errors import GraphoodError
 from graphood.graph import Graph
+from graphood.graph.edges import Edges
 from graphood.options import Count
 
 

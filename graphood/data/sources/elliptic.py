@@ -9,7 +9,7 @@ import torch
 
 from graphood.data.dataset import UNKNOWN, Dataset, Nodes, Periods
 from graphood.data.download import read_or_download
-from graphood.data.sources.table import read_table
+from graphood.data.sources.files import read_table
 from graphood.errors import GraphoodError, reading
 from graphood.graph import Graph
 

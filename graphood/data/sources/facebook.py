@@ -12,8 +12,8 @@ from graphood.data.download import read_or_download
 from graphood.data.sources.domains import by_domain
 from graphood.data.sources.matlab import read_mat
 from graphood.errors import reading
-from graphood.features import as_dense, as_features
 from graphood.graph import Graph
+from graphood.graph.features import as_dense, as_features
 from graphood.options import Names
 
 GENDER = 1  # the column that is the label

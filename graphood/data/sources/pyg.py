@@ -10,10 +10,10 @@ import scipy.sparse
 import torch
 from torch import Tensor
 
-from graphood.attributes import Attributes
 from graphood.data.dataset import UNKNOWN, Dataset, Nodes
 from graphood.errors import GraphoodError
 from graphood.graph import Graph
+from graphood.graph.attributes import Attributes
 
 MASKS = {"train": "train_mask", "validation": "val_mask", "test": "test_mask"}
 SIGNS = ("-1", "1")

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 
 from graphood.data.dataset import Dataset
-from graphood.edges import Edges
 from graphood.errors import GraphoodError
-from graphood.features import CHUNK
 from graphood.graph import Graph
+from graphood.graph.edges import Edges
+from graphood.graph.features import CHUNK
 from graphood.memory import require_memory
 from graphood.options import Count, Positive, Probability, Several, Weight
 

@@ -12,7 +12,7 @@ import scipy.sparse
 from graphood.data.dataset import Dataset, Nodes
 from graphood.data.download import read_or_download
 from graphood.data.sources.domains import by_domain
-from graphood.data.sources.table import read_table
+from graphood.data.sources.files import read_table
 from graphood.errors import GraphoodError, reading
 from graphood.graph import Graph
 from graphood.options import Names

@@ -25,8 +25,8 @@ from graphood.data.tables.schema import Schema
 from graphood.data.tables.table import UNNAMED, Cells, Habits, Table, name_key
 from graphood.data.tables.words import plain
 from graphood.errors import GraphoodError
-from graphood.features import as_features
 from graphood.graph import Graph
+from graphood.graph.features import as_features
 from graphood.options import Columns, Count, Location, Name
 
 MOST_DOMAINS = 100

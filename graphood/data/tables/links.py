@@ -12,8 +12,8 @@ import torch
 from graphood.data.tables.ids import id_texts, loosely
 from graphood.data.tables.numbers import numbers
 from graphood.data.tables.table import UNNAMED, Cells, Table, listed, name_words
-from graphood.edges import Edges
 from graphood.errors import GraphoodError
+from graphood.graph.edges import Edges
 
 SOURCES = {"source", "src", "from", "start", "origin", "sender", "head", "parent", "follower", "citing", "u", "1"}
 TARGETS = {"target", "tgt", "trg", "dst", "dest", "destination", "to", "end", "receiver", "recipient", "tail", "child"}

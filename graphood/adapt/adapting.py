@@ -1,0 +1,113 @@
+"""Running an adapter on graphs, and measuring what it gained. Labels stay on this side."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from graphood.adapt.adapter import Adapted, Adapter
+from graphood.data.dataset import Nodes
+from graphood.data.pooling import pooled_metric
+from graphood.data.scenario import stream
+from graphood.errors import Diverged
+from graphood.fit.trainer import Hardware
+from graphood.graph import Graph
+from graphood.jobs.logs import Tracker
+from graphood.memory import require_memory
+from graphood.metrics import central_moments, cmd, require_finite
+from graphood.model.model import Model
+from graphood.nn.backbones import Backbone, Forward
+from graphood.nn.functional import frozen
+
+Row = dict[str, Any]
+
+
+@dataclass
+class Outcome:
+    before: Tensor  # logits
+    after: Adapted
+    seconds: float
+    failure: str | None = None
+
+
+@dataclass
+class Adapting:
+    model: Model
+    adapter: Adapter
+    hardware: Hardware
+    tracker: Tracker
+    seed: int
+
+    def __call__(self, graph: Graph) -> Outcome:
+        backbone, here = self.model.backbone, graph.to(self.model.device)
+        check_memory(self.adapter, backbone, graph, self.hardware)
+        before, shift = self._unadapted(here)
+        started = time.perf_counter()
+        # Each graph has its own random numbers, so the order of the targets changes nothing.
+        torch.manual_seed(int(stream(self.seed, f"adapt {graph.name}").integers(2**63)))
+        try:
+            fit = partial(self.hardware.alone().fit, tracker=self.tracker)
+            after, failure = self.adapter.adapt(backbone, self.model.summary, here, fit), None
+            after.logits = require_finite(after.logits, "the adapted logits").cpu()
+        except Diverged as error:
+            after, failure = Adapted(before, "diverged"), error.cause
+        after.figures |= shift
+        return Outcome(before, after, time.perf_counter() - started, failure)
+
+    def _unadapted(self, graph: Graph) -> tuple[Tensor, dict[str, float]]:
+        """The logits, and how far the latents lie from the source's."""
+        forward, source = Forward(self.model.backbone, graph), self.model.summary.moments
+        with frozen(forward.backbone):
+            distance = torch.tensor(torch.nan) if source is None else cmd(central_moments(forward.hidden).cpu(), source)
+            logits = require_finite(forward.logits, f"the logits on {graph.name}").cpu()
+        return logits, {"cmd": distance.item()} if distance.isfinite() else {}
+
+    def target(self, group: Sequence[Nodes], metric: str) -> tuple[Row, list[Outcome]]:
+        """Adapt to each of a target's graphs alone, and pool their predictions."""
+        outcomes = [self(nodes.graph) for nodes in group]
+        return _row(group, outcomes, metric), outcomes
+
+
+def check_memory(adapter: Adapter, backbone: Backbone, graph: Graph, hardware: Hardware) -> None:
+    work = f"{type(adapter).__name__} on {graph.name}"
+    require_memory(adapter.footprint(backbone, graph), work, "use adapter=align or adapter=goat", hardware.device)
+
+
+def summarised(rows: Mapping[str, Row], metric: str) -> dict[str, Any]:
+    scored = [row for row in rows.values() if row["before"] is not None]
+    keys = ["before", "after", "gain", *(key for key in (scored[0] if scored else ()) if key.startswith("gain_"))]
+    mean = {key: fmean(row.get(key, 0) for row in scored) if scored else None for key in keys}
+    return {"metric": metric, "targets": dict(rows), "mean": mean}
+
+
+def _row(group: Sequence[Nodes], outcomes: Sequence[Outcome], metric: str) -> dict[str, Any]:
+    before = pooled_metric(metric, zip((outcome.before for outcome in outcomes), group, strict=True))
+    after = pooled_metric(metric, zip((outcome.after.logits for outcome in outcomes), group, strict=True))
+    y = torch.cat([nodes.labelled().y for nodes in group])
+    figures = [outcome.after.figures for outcome in outcomes]
+    names = dict.fromkeys(name for one in figures for name in one)
+    return {
+        "before": before,
+        "after": after,
+        "gain": None if before is None or after is None else after - before,
+        **_stage_gains(group, outcomes, metric, before),
+        "majority": y.bincount().max().item() / len(y) if len(y) else None,
+        "seconds": sum(outcome.seconds for outcome in outcomes),
+        "action": "; ".join(dict.fromkeys(outcome.after.action for outcome in outcomes)),
+        "diverged": any(outcome.failure for outcome in outcomes),
+        **{name: fmean(one[name] for one in figures if name in one) for name in names},
+    }
+
+
+def _stage_gains(group: Sequence[Nodes], outcomes: Sequence[Outcome], metric: str, before: Any) -> dict[str, float]:
+    gains = {}
+    for name in outcomes[0].after.stages if before is not None else ():
+        logits = (outcome.after.stages.get(name, outcome.before).cpu() for outcome in outcomes)
+        reached = pooled_metric(metric, zip(logits, group, strict=True))
+        gains[f"gain_{name}"], before = reached - before, reached
+    return gains

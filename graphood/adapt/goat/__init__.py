@@ -1,0 +1,1 @@
+"""GOAT: its adapter, training module and losses."""

@@ -1,0 +1,1 @@
+"""Our detector: many signals, in one calibrated score."""

@@ -1,0 +1,1 @@
+"""One command's work and its folder."""

@@ -1,0 +1,163 @@
+"""`adapt`: train or load a model, adapt it to each target graph, and measure the gain."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+from torch import Tensor
+
+from graphood.adapt.adapter import Adapter
+from graphood.adapt.adapting import Adapting, Row, check_memory, summarised
+from graphood.data.dataset import Nodes
+from graphood.data.scenario import Development, Scenario, Target
+from graphood.errors import GraphoodError
+from graphood.fit.trainer import Hardware
+from graphood.jobs.job import Job
+from graphood.jobs.logs import Tracker
+from graphood.jobs.preparation import Prepared, fit, new_method
+from graphood.jobs.search import Search, Settings, choose
+from graphood.jobs.session import section, start
+from graphood.model.frames import prediction_table, score_table
+from graphood.model.model import Model
+from graphood.report import plots
+from graphood.report.csv_files import write_tables
+from graphood.report.page import Section
+from graphood.report.text import adaptation_table, quality_table
+from graphood.trust.quality import judged, quality
+
+
+@dataclass
+class Result:
+    """All that is kept of a target, so that its graphs can be freed."""
+
+    row: Row
+    seconds: dict[str, float]
+    predictions: list[pd.DataFrame] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+    judged: list[Tensor] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    densities: dict[str, dict[str, Tensor]] = field(default_factory=dict)  # by graph
+    spectra: dict[str, dict[str, Tensor]] = field(default_factory=dict)
+
+
+@dataclass
+class Adaptation(Job):
+    adapter: Callable[..., Adapter]
+    search: Search
+
+    def run(self) -> dict[str, Any]:
+        candidates = self._candidates()
+        adapters = [self.adapter(**settings) for settings in candidates]
+        with start(self) as run:
+            names, metric = list(_targets(run.prepared.scenario)), run.prepared.scenario.development.metric
+            self._check(adapters, run.prepared)
+            fitted = fit(self, _toward(run.prepared, names[0]), resumable=True)
+            model = fitted.model
+            model.save(self.output_dir / "model.ckpt")
+
+            chosen = self._search(candidates, model, run.prepared.scenario.development) if self.search.trials else {}
+            validation = self._validate(chosen, model, run.prepared.scenario.development)
+            if not run.prepared.needs_target:  # the validation graphs make room for the targets
+                run.prepared = run.prepared.developing(validation=(), calibration=(), exposure=())
+            worker = self if self.trainer.processes == 1 else replace(self, logger=Tracker())
+            results = self.trainer.map(partial(worker._on_target, run.prepared, model, chosen), names)
+            metrics = summarised(dict(zip(names, (one.row for one in results), strict=True)), metric)
+            metrics["seconds"] = {key: sum(one.seconds[key] for one in results) for key in ("fit", "adapt")}
+            metrics["seconds"]["fit"] += fitted.seconds
+            metrics["validation"] = validation
+            metrics["notes"] = fitted.notes + [note for one in results for note in one.notes]
+            if self.search.trials:
+                metrics["search"] = {"trials": len(candidates), "chosen": chosen}
+                metrics["notes"].append(_choice(chosen, len(candidates)))
+            metrics["quality"] = quality([part for one in results for part in one.judged])
+            tables = [adaptation_table(metrics)]
+            tables += [quality_table(metrics["quality"])] if model.schema and metrics["quality"] else []
+
+            write_tables(self.output_dir / "predictions.csv", (table for one in results for table in one.predictions))
+            sections = [section for one in results for section in one.sections]
+            figures = {} if self.plots == "none" else _figures(metrics, results)
+            return run.publish(run.title("adapter"), sections, metrics, tables, figures)
+
+    def _check(self, adapters: list[Adapter], prepared: Prepared) -> None:
+        development, backbone = prepared.scenario.development, prepared.start.backbone
+        if self.search.trials and not development.validation:
+            raise GraphoodError(f"search.trials={self.search.trials} needs validation nodes; leave out checkpoint=")
+        for adapter in adapters:
+            adapter.check(backbone)
+            for nodes in development.train:
+                check_memory(adapter, backbone, nodes.graph, self.trainer)
+
+    def _on_target(self, prepared: Prepared, model: Model, chosen: Settings, hardware: Hardware, name: str) -> Result:
+        seconds, notes, number = {"fit": 0.0}, [], list(_targets(prepared.scenario)).index(name)
+        if prepared.needs_target and number:
+            job, development = replace(self, trainer=hardware), prepared.scenario.development
+            fitted = fit(job, _toward(replace(prepared, start=new_method(job, development)), name))
+            model, seconds["fit"] = fitted.model, fitted.seconds
+            model.save(self.output_dir / f"model{number + 1}.ckpt")
+            notes.append(f"model{number + 1}.ckpt was trained for {name}")
+        group, started = _targets(prepared.scenario)[name].outliers, time.perf_counter()
+        adapting = Adapting(model.to(hardware.device), self.adapter(**chosen), hardware, self.logger, self.seed)
+        row, outcomes = adapting.target(group, prepared.scenario.development.metric)
+        result = Result(row, seconds | {"adapt": time.perf_counter() - started}, notes=notes)
+        for nodes, outcome in zip(group, outcomes, strict=True):
+            graph, after = nodes.graph, outcome.after
+            scores = replace(model.score(graph), logits=after.logits)
+            result.predictions.append(prediction_table(model, graph, outcome.before, after.logits))
+            result.sections.append(section(model, graph, scores, score_table(model, graph, scores)))
+            result.judged.append(judged(scores, nodes))
+            result.densities |= {graph.name: after.densities} if after.densities else {}
+            result.spectra |= {graph.name: after.spectra} if after.spectra else {}
+            if outcome.failure:
+                kept = f"adaptation diverged on {graph.name}, which keeps its unadapted predictions"
+                result.notes.append(f"{kept}: {outcome.failure}")
+        return result
+
+    def _candidates(self) -> list[Settings]:
+        fixed = {key.removeprefix("adapter.") for key in self.description.overrides if key.startswith("adapter.")}
+        return self.search.candidates(fixed) if self.search.trials else [{}]
+
+    def _validate(self, settings: Settings, model: Model, development: Development) -> dict[str, Any]:
+        adapting = Adapting(model, self.adapter(**settings), self.trainer, Tracker(), self.seed)
+        rows = {n.graph.name: adapting.target((n,), development.metric)[0] for n in development.validation}
+        return summarised(rows, development.metric)
+
+    def _search(self, candidates: list[Settings], model: Model, development: Development) -> Settings:
+        def gain(settings: Settings) -> float:
+            figures = self._validate(settings, model, development)
+            return -math.inf if any(row["diverged"] for row in figures["targets"].values()) else figures["mean"]["gain"]
+
+        configured = {key: self.description.config["adapter"].get(key) for key in self.search.grid}
+        return choose(candidates, configured, gain, self.output_dir / "search.csv")
+
+
+def _targets(scenario: Scenario) -> Mapping[str, Target]:
+    """Without a shift, the graphs as they are."""
+    unshifted = scenario.test.held_out or [nodes[:0] for nodes in scenario.development.train]
+    return scenario.test.targets or {nodes.graph.name: Target((nodes,), ()) for nodes in unshifted}
+
+
+def _toward(prepared: Prepared, name: str) -> Prepared:
+    """Domain adaptation trains on the target's graphs, and never sees their labels."""
+    if not prepared.needs_target:
+        return prepared
+    graphs = [nodes.graph for nodes in _targets(prepared.scenario)[name].outliers]
+    return prepared.developing(exposure=tuple(map(Nodes.unlabelled, graphs)))
+
+
+def _choice(chosen: Settings, trials: int) -> str:
+    best = " ".join(f"adapter.{key}={value}" for key, value in chosen.items()) or "the configured settings"
+    return f"the best of {trials} trials on the validation nodes, and used above: {best}"
+
+
+def _figures(metrics: dict[str, Any], results: list[Result]) -> dict[str, Figure]:
+    figures = {} if metrics["mean"]["gain"] is None else {"gains": plots.gains(metrics["targets"])}
+    if densities := {name: curves for one in results for name, curves in one.densities.items()}:
+        figures["shift"] = plots.densities(densities)
+    if spectra := {name: curves for one in results for name, curves in one.spectra.items()}:
+        figures["spectra"] = plots.spectra(spectra)
+    return figures

@@ -1,0 +1,65 @@
+"""The run folder. No run overwrites another's results, and no file is ever seen half written."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from graphood.errors import Diverged, GraphoodError, Interrupted, reading
+from graphood.files import locked, write_json, write_text
+
+METRICS_VERSION = 1
+CONFIG, METRICS, FAILURE, PROGRESS = "config.yaml", "metrics.json", "failed.txt", "resume.ckpt"
+TABLES = ("scores.csv", "predictions.csv", "search.csv", "log.csv")
+PLOTS = ("energies", "roc", "gains", "shift", "spectra", "moments", "latents", "logits")
+OUTPUTS = (CONFIG, METRICS, PROGRESS, "model.ckpt", "report.html", *TABLES, *(f"{name}.png" for name in PLOTS))
+INCIDENTAL = ("output_dir", "data_dir", "weights_dir", "logger")  # these change no result
+
+
+@contextmanager
+def claim(folder: Path, config: dict[str, Any]) -> Iterator[None]:
+    """Take the folder for one run. An unfinished run's folder is free for the same config, which then resumes.
+
+    A run that fails leaves `failed.txt`, and frees the folder for any config unless it saved a model or its progress.
+    """
+    with locked(folder):
+        taken = [name for name in OUTPUTS if (folder / name).exists()]
+        failed = (folder / FAILURE).exists() and not {"model.ckpt", PROGRESS, METRICS} & set(taken)
+        resuming = CONFIG in taken and METRICS not in taken and same_config(folder / CONFIG, config)
+        if taken and not (failed or resuming):
+            remedy = "give the same options to resume, or choose" if PROGRESS in taken else "choose"
+            raise GraphoodError(f"output_dir={folder} already holds {', '.join(taken)}; {remedy} another folder")
+        stale = [folder / name for name in (FAILURE, *taken) if name not in (PROGRESS, CONFIG)]
+        for path in (*stale, *folder.glob(".*.partial")):
+            path.unlink(missing_ok=True)
+        write_text(folder / CONFIG, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+        try:
+            yield
+        except BaseException as error:
+            if (folder / METRICS).exists():  # the run is complete, whatever became of its printing or logging
+                raise
+            if isinstance(error, Diverged):  # it would diverge again
+                (folder / PROGRESS).unlink(missing_ok=True)
+            with suppress(OSError):  # the disk may be full
+                write_text(folder / FAILURE, f"{str(error) or type(error).__name__}\n")
+            if isinstance(error, KeyboardInterrupt) and (folder / PROGRESS).exists():
+                raise Interrupted(folder) from error
+            raise
+
+
+def same_config(path: Path, config: dict[str, Any]) -> bool:
+    with reading(path):
+        earlier = yaml.safe_load(path.read_bytes())
+    return isinstance(earlier, dict) and _essential(earlier) == _essential(config)
+
+
+def _essential(config: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in config.items() if key not in (*INCIDENTAL, "choices")}
+
+
+def write_metrics(folder: Path, metrics: dict[str, Any]) -> None:
+    """Written last, so a folder with a `metrics.json` is complete."""
+    write_json(folder / METRICS, {"version": METRICS_VERSION, **metrics})
+    (folder / PROGRESS).unlink(missing_ok=True)

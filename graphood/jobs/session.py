@@ -1,0 +1,84 @@
+"""What all runs do first and last."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from graphood.files import atomically, write_text
+from graphood.graph import Graph
+from graphood.jobs.folder import claim, write_metrics
+from graphood.jobs.job import Job
+from graphood.jobs.preparation import Prepared, prepare
+from graphood.jobs.provenance import provenance, reset_peak_memory
+from graphood.model.model import Model
+from graphood.report.page import Section, render
+from graphood.report.text import TextTable, column_table
+from graphood.trust.scores import Scores
+from graphood.trust.verdict import overall, verdict
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def section(model: Model, graph: Graph, scores: Scores, table: pd.DataFrame) -> Section:
+    return Section.of(graph.name, verdict(model, graph, scores), table, model.calibration.scores.cpu().numpy())
+
+
+@dataclass
+class Run:
+    job: Job
+    prepared: Prepared
+
+    def title(self, subject: str) -> str:
+        groups = (subject, "backbone", "dataset", "shift")
+        method, backbone, dataset, shift = (self.prepared.settings[group].get("name", group) for group in groups)
+        if self.prepared.dataset.schema:
+            dataset = Path(self.prepared.settings["dataset"]["nodes"]).name
+        return f"{method} with {backbone} on {dataset}" + f", shift {shift}" * (shift != "none")
+
+    def publish(
+        self,
+        title: str,
+        sections: Sequence[Section],
+        metrics: dict[str, Any],
+        tables: list[TextTable],
+        figures: dict[str, Figure],
+    ) -> dict[str, Any]:
+        """Write and log the results, and print them."""
+        folder, data, dataset = self.job.output_dir, self.prepared.data, self.prepared.dataset
+        plots = [folder / f"{name}.png" for name in figures]
+        for path, figure in zip(plots, figures.values(), strict=True):
+            with atomically(path) as file:
+                figure.savefig(file, format="png", pil_kwargs={"compress_level": 3})
+
+        columns = [column_table(dataset.schema)] if dataset.schema else []
+        write_text(folder / "report.html", render(title, tables + columns, metrics["notes"], sections))
+
+        metrics = metrics | {"verdict": overall({section.name: section.verdict for section in sections})}
+        metrics |= {"dropped_edges": dataset.dropped_edges} if dataset.schema else {}
+        metrics |= provenance(self.job.trainer.device) | {"data_hash": data.hash, "data_seed": data.seed}
+        write_metrics(folder, metrics)
+        self.job.logger.log_results(metrics, tables[0] if tables else None, plots)
+        notes = (f"Note: {note}." for note in metrics["notes"])
+        print(title, *(f"\n{table}" for table in tables), "", sep="\n")
+        print(f"Verdict: {metrics['verdict']['text']}.", *notes, f"Results are in {folder}", sep="\n")
+        return metrics
+
+
+@contextmanager
+def start(job: Job) -> Iterator[Run]:
+    """Claim the run folder, load and check the inputs, and open the log."""
+    description = job.description
+    name = " ".join(f"{key}={value}" for key, value in description.overrides.items() if key != "output_dir")
+    if description.sweep:
+        reset_peak_memory()
+    with claim(job.output_dir, description.record):
+        prepared = prepare(job)
+        if prepared.dataset.schema and not job.checkpoint:
+            print(column_table(prepared.dataset.schema), end="\n\n", flush=True)
+        with job.logger.tracking(job.output_dir, prepared.settings, name[:120] or "defaults", description.sweep):
+            yield Run(job, prepared)

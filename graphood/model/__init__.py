@@ -1,0 +1,1 @@
+"""`Model`: what it does, how it is fitted, and its file."""

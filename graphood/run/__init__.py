@@ -1,1 +1,0 @@
-"""One run, start to finish: fit, evaluate, write the run folder."""

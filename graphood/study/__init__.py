@@ -1,0 +1,1 @@
+"""Many runs: tables, sweeps, statistics and the papers' figures."""

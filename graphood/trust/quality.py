@@ -1,0 +1,43 @@
+"""How right a model is on labelled nodes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from graphood.data.dataset import Nodes
+from graphood.data.tables.table import listed
+from graphood.metrics import accuracy, macro_f1
+from graphood.model.model import Model
+from graphood.trust.scores import Scores
+
+
+def judged(scores: Scores, nodes: Nodes) -> Tensor:
+    """3 x n, for the labelled ones of the nodes: the predicted class, the true one, and whether it is flagged."""
+    known = nodes.labelled()
+    return torch.stack([scores.logits.argmax(dim=1)[known.index], known.y, scores.flagged[known.index]]).int()
+
+
+def quality(parts: Sequence[Tensor]) -> dict[str, dict[str, Any]] | None:
+    """Accuracy and macro F1 over some results of `judged`, the flagged and the unflagged nodes apart."""
+    if not sum(part.shape[1] for part in parts):
+        return None
+    predicted, y, flagged = torch.cat(list(parts), dim=1)
+
+    def figures(which: Tensor) -> dict[str, Any]:
+        measured = {f.__name__: f(predicted[which], y[which]) if which.any() else None for f in (accuracy, macro_f1)}
+        return {"nodes": int(which.sum()), **measured}
+
+    return {"all": figures(flagged >= 0), "unflagged": figures(flagged == 0), "flagged": figures(flagged == 1)}
+
+
+def untested_classes(model: Model, held_out: Sequence[Nodes]) -> list[str]:
+    """A note on the classes that the measured figures leave out."""
+    if not len(y := torch.cat([torch.zeros(0, dtype=torch.long), *(nodes.labelled().y for nodes in held_out)])):
+        return []
+    absent = (y.bincount(minlength=len(model.class_names)) == 0) & (model.summary.class_counts > 0)
+    names = [model.class_names[number] for number in absent.nonzero().flatten()]
+    return (
+        [f"no test node is of the class {listed(names)}, so accuracy and macro F1 say nothing of it"] if names else []
+    )

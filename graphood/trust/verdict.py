@@ -1,0 +1,99 @@
+"""Whether a graph as a whole has shifted, and which columns moved."""
+
+from typing import Any
+
+import torch
+
+from graphood.adapt.summary import column_moments
+from graphood.data.dataset import Nodes
+from graphood.data.tables.quantities import Age, Date, Number
+from graphood.data.tables.table import listed
+from graphood.graph import Graph
+from graphood.model.model import Model
+from graphood.trust.scores import Scores
+
+MANY = 0.3  # the share of nodes, beyond the false alarms, from which the flags alone show a shifted graph
+LISTED, SHIFTED = 0.25, 1.0  # how far a column has moved, in deviations
+MOST_LISTED = 20
+
+
+def verdict(model: Model, graph: Graph, scores: Scores) -> dict[str, Any]:
+    rate = model.calibration.false_alarm_rate
+    new = ~model.known(Nodes.unlabelled(graph))
+    flags = scores.flagged[new] if new.sum() >= 100 else scores.flagged  # training nodes are flagged less often
+    share, moved = scores.flagged.double().mean().item(), moved_columns(model, graph)
+    causes = ["its nodes' signals have risen together"] if scores.shifted else []
+    if (of_new := flags.double().mean().item()) > rate + MANY + len(flags) ** -0.5:
+        among = "" if abs(of_new - share) < 0.01 else f", and {of_new:.0%} of those that the model was not fitted on"
+        causes.append(f"{share:.0%} of its nodes are flagged{among}")
+    causes += [f"{finding.column} {finding.how}" for finding in graph.findings if finding.whole]
+    found = {finding.column for finding in graph.findings}
+    if far := [column["column"] for column in moved if column["whole"] and column["column"] not in found]:
+        causes.append(f"{listed(far, 3)} moved far")
+    shifted: bool | None = bool(causes)
+    if causes:
+        text = f"shifted: {'; '.join(causes)}"
+    elif model.calibration.can_flag:
+        text = f"not shifted: {share:.1%} of its nodes are flagged, and up to {rate:.1%} may be on a clean graph"
+    else:
+        odd = 0 if graph.unseen is None else int((graph.unseen != "").sum())
+        holding = f"; {odd} nodes hold a value unlike any in training" if odd else ""
+        shifted, text = None, f"cannot tell: the model has too few labels to flag any node{holding}"
+    return {"shifted": shifted, "text": text, "flagged": share, "nodes": graph.num_nodes, "moved_columns": moved}
+
+
+def overall(verdicts: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """One graph's verdict, or one for several, which are then under `graphs`."""
+    if len(verdicts) == 1:
+        return next(iter(verdicts.values()))
+    if shifted := [name for name, one in verdicts.items() if one["shifted"]]:
+        text = f"shifted: {', '.join(shifted)} ({len(shifted)} of {len(verdicts)} graphs)"
+        return {"shifted": True, "text": text, "graphs": verdicts}
+    if any(one["shifted"] is None for one in verdicts.values()):
+        return {
+            "shifted": None,
+            "text": "cannot tell: the model has too few labels to flag any node",
+            "graphs": verdicts,
+        }
+    return {"shifted": False, "text": "not shifted", "graphs": verdicts}
+
+
+def moved_columns(model: Model, graph: Graph) -> list[dict[str, Any]]:
+    """How far a column's mean or spread has moved beyond chance, in training's deviations."""
+    summary, size = model.summary, graph.num_nodes
+    means, variances, _ = column_moments([graph])
+    floor = 0.01 if model.schema else 0.1 * summary.column_variances.mean() + 1e-30  # a rare word is no evidence
+    before, after = (summary.column_variances + floor).sqrt(), (variances + floor).sqrt()
+    rise, widening = (means - summary.column_means) / before, (after / before).log()
+    chance = 4 * (1 / size + 1 / summary.num_nodes) ** 0.5 if size >= 30 else torch.inf
+    moved = rise.abs().maximum(widening.abs()) - chance
+    # A few wild nodes widen a column as they move its mean, so they cannot make this large.
+    whole = (rise.abs() * (before / after).clamp(max=1)).maximum(-widening) - chance >= SHIFTED
+    owners = model.schema.encoding.owners if model.schema else None
+    found = {finding.column: finding._asdict() for finding in graph.findings}
+    telling = summary.class_directions.abs().amax(dim=1) / before >= LISTED
+    for feature in moved.argsort(descending=True)[: int((moved >= LISTED).sum())].tolist():
+        owner = owners[feature] if owners else None
+        name, first = (
+            owner.name if owner else f"feature {feature}",
+            not owners or not feature or owners[feature - 1] is not owner,
+        )
+        # Time passing moves days in the calendar, and ages too. That matters if the classes go by them.
+        passing = first and (isinstance(owner, Date) or (isinstance(owner, Age) and not telling[feature]))
+        if len(found) >= MOST_LISTED or passing or any(name == finding.column for finding in graph.findings):
+            continue
+        if owner and not isinstance(owner, Number | Age | Date):
+            how = "other values are common"
+        elif first:
+            how = _how(float(rise[feature]), float(widening[feature]), dated=isinstance(owner, Age))
+        else:
+            how = "more blanks" if rise[feature] > 0 else "fewer blanks"
+        column = found.setdefault(name, {"column": name, "moved": float(moved[feature]), "how": how, "whole": False})
+        column["whole"] |= bool(whole[feature])
+    return list(found.values())
+
+
+def _how(rise: float, widening: float, dated: bool) -> str:
+    if abs(rise) >= abs(widening):
+        return (("lower", "higher"), ("more recent", "longer ago"))[dated][rise > 0]
+    return "more spread out" if widening > 0 else "less spread out"
