@@ -2,6 +2,7 @@
 
 import io
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -11,18 +12,22 @@ import torch
 
 from benchmarks.timing import report, seconds, sweep
 from graphood.config.compose import compose_job
+from graphood.data.module import GraphDataModule
 from graphood.data.sampling import Batches
 from graphood.data.scenario import Development
 from graphood.fit.callbacks import Resumable
 from graphood.jobs.job import Job
+from graphood.jobs.logs import opened
 from graphood.jobs.preparation import new_method, prepare
 
 
 def bare(job: Job, development: Development) -> None:
     method, batches = new_method(job, development), Batches(development)
-    optimizers = method.configure_optimizers()
-    method._trainer = SimpleNamespace(world_size=1)
-    method.optimizers, method.manual_backward = lambda: optimizers, torch.Tensor.backward
+    optimizers, _ = method.configure_optimizers()
+    facts = {"max_steps": -1, "precision": "32-true", "lr_scheduler_configs": []}
+    method._trainer, method.end_round = SimpleNamespace(**facts), lambda figures: None
+    method.optimizers = lambda: optimizers if len(optimizers) > 1 else optimizers[0]
+    method.manual_backward = torch.Tensor.backward
     for number in range(method.rounds):
         method._trainer.current_epoch = number
         method.training_step(batches)
@@ -32,9 +37,9 @@ def framed(overrides: list[str], development: Development) -> None:
     """Composing the config, a W&B run, Lightning's loop, and the file to resume from."""
     with TemporaryDirectory() as name, redirect_stdout(io.StringIO()):
         job = compose_job("train", overrides, Path(name))
-        with job.logger.tracking(job.output_dir, job.description.settings, "bench", None):
+        with opened(job.logger, job.output_dir, job.description.settings, "bench", None) as logger:
             resume = Resumable(Path(name, "resume.ckpt"), data_hash="")
-            job.trainer.fit(new_method(job, development), Batches(development), job.logger, resume)
+            replace(job.trainer, logger=logger).fit(new_method(job, development), GraphDataModule(development), resume)
 
 
 def compare(method: str) -> None:

@@ -17,7 +17,6 @@ import pandas as pd
 from tqdm import tqdm
 
 from benchmarks.grids import GRIDS
-from graphood.adapt.adapting import Adapting
 from graphood.config.compose import compose_job
 from graphood.data.dataset import Dataset, Source
 from graphood.graph.features import as_dense
@@ -52,8 +51,8 @@ def measure(entry: str, overrides: str, models: Path) -> Iterator[dict[str, Any]
     if entry == "train":
         rows = Evaluation(model, metric).figures(test)["targets"]
     else:
-        adapting = Adapting(model, job.adapter(), job.trainer, job.logger, job.seed)
-        rows = {name: adapting.target(target.outliers, metric)[0] for name, target in test.targets.items()}
+        adapter, targets = job.adapter(), test.targets.items()
+        rows = {name: model.adapt(one.outliers, adapter, job.trainer, job.seed, metric)[0] for name, one in targets}
     shift = job.description.settings["shift"]
     for name, row in rows.items():
         case = name.split()[0] if "kinds" in shift else shift["name"]

@@ -14,6 +14,7 @@ defaults:
   - optional preset/adapter: ${adapter}_${dataset}
   - optional preset/sweeper: ${hydra/sweeper}
   - trainer: auto
+  - callbacks: default
   - logger: wandb
   - experiment: null
   - override hydra/job_logging: none

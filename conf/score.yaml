@@ -11,6 +11,7 @@ defaults:
   - optional preset/method: ${method}_${dataset}
   - optional preset/adapter: ${adapter}_${dataset}
   - trainer: auto
+  - callbacks: default
   - logger: none
   - override shift: none # whatever the data set's are
   - override method: erm

@@ -10,6 +10,7 @@ defaults:
   - optional preset/method: ${method}_${dataset}
   - optional preset/sweeper: ${hydra/sweeper}
   - trainer: auto
+  - callbacks: default
   - logger: wandb
   - experiment: null
   - override hydra/job_logging: none

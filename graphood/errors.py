@@ -21,6 +21,8 @@ class Shifted(GraphoodError):
 
 
 class Interrupted(KeyboardInterrupt):
+    """The user stopped a run that can go on."""
+
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
 
@@ -29,6 +31,8 @@ class Interrupted(KeyboardInterrupt):
 
 
 class Diverged(GraphoodError):
+    """Numbers stopped being finite, or a loss blew up."""
+
     def __init__(self, cause: str) -> None:
         super().__init__(f"the run diverged: {cause}; try a lower learning rate")
         self.cause = cause

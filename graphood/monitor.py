@@ -1,12 +1,11 @@
-"""The Python API. A graph is a PyG `Data`, or a node and an edge table, each a data frame or a path."""
+"""The Python API: a thin door to `Model`. A graph is a PyG `Data`, or a node and an edge table."""
 
-import json
 import threading
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from copy import copy
-from dataclasses import dataclass, field, replace
+from copy import deepcopy
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -15,29 +14,31 @@ import pandas as pd
 import torch
 from torch import nn
 
-from graphood.adapt.adapting import Adapting
-from graphood.config.compose import compose_job
-from graphood.data.dataset import Nodes
-from graphood.data.scenario import stream
+from graphood.adapt.adapter import Adapter
+from graphood.data.dataset import Nodes, Source
 from graphood.data.sources.pyg import Pyg
+from graphood.data.sources.user_tables import UserTables
 from graphood.errors import GraphoodError, within_memory
-from graphood.fit.supervised import Supervised
-from graphood.jobs import preparation as fitting
-from graphood.jobs.loading import source_for
+from graphood.fit.fitter import Fitter
 from graphood.model.evaluation import planted_faults
+from graphood.model.file import load_model, save_model
 from graphood.model.frames import plain, prediction_table, score_table
 from graphood.model.model import Model
-from graphood.nn.wrapped import Wrapped
+from graphood.model.training import Origin, assemble
+from graphood.options import Rate, Seed, checked, checked_fields
 from graphood.trust.quality import judged, quality
-from graphood.trust.verdict import verdict
 
 Options = Mapping[str, Any] | None
+FOR_FITTING = ("nodes", "edges", "schema", "time", "periods", "domain", "source", "targets")
 _TURN = threading.RLock()
 
 
 @dataclass
 class Monitor:
-    """A trained model with its detector. `planted` says how well it found planted faults when it was fitted."""
+    """A trained model with its detector. `planted` says how well it found planted faults when it was fitted.
+
+    A table is a data frame or a path. `options` are the commands', as `{"dataset.drop": ["email"]}`.
+    """
 
     model: Model = field(repr=False)
     planted: pd.DataFrame | None = field(default=None, repr=False)
@@ -50,139 +51,110 @@ class Monitor:
         *,
         label: str | None = None,
         network: nn.Module | None = None,
-        method: str = "fusion",
+        method: Any = "fusion",
+        backbone: Any = None,
         false_alarm_rate: float = 0.05,
         seed: int = 0,
         options: Options = None,
     ) -> Self:
-        """Train a model and its detector, or give a trained PyG `network` a detector. The network is left unchanged.
+        """Train a model and its detector, or give a trained PyG `network` a detector. What you pass is left unchanged.
 
-        `options` are the command's, as `{"backbone": "sage", "dataset.drop": ["email"]}`.
+        `method` is a name, a `Detector`, a `Method`, or a callable that makes one from a backbone. `backbone` is a
+        name, a `Backbone`, or a callable that makes one from the numbers of features and classes.
         """
-        given = {"method": method, "false_alarm_rate": false_alarm_rate, "seed": seed, "shift": "none"}
+        from graphood.config.for_api import fitting_job
+        from graphood.jobs.in_memory import fit_in_memory
+
         with _contained():
-            job = _job("train", nodes, edges, given | ({"dataset.label": label} if label else {}) | dict(options or {}))
-            if idle := [
-                key for key in options or () if key.split(".")[0] in ("output_dir", "plots", "logger", "checkpoint")
-            ]:
-                raise GraphoodError(f"the option {idle[0]} has no effect in Monitor.fit, which reads and writes no run")
-            prepared = fitting.prepare(job)
-            fitting.refuse_domain_adaptation(job, prepared)
-            if network is None:
-                fitted = fitting.fit(job, prepared)
-                model, notes = fitted.model, fitted.notes
-            else:
-                model, notes = _wrap(job, prepared, network), prepared.notes
-            planted, missed = planted_faults(model, prepared.scenario.development)
-            _warn(notes + model.notes() + missed)
-            return cls(model, pd.DataFrame(planted).T)
+            _refuse(options, "fit", lambda key: key.split(".")[0] in ("output_dir", "plots", "logger", "checkpoint"))
+            given = {"false_alarm_rate": false_alarm_rate, "seed": seed} | ({"dataset.label": label} if label else {})
+            job = fitting_job(_source(nodes, edges), method, backbone, given | dict(options or {}))
+            model, development, notes = fit_in_memory(job, network)
+            return cls._tried(model, development, notes)
+
+    @classmethod
+    def of(cls, method: Any, data: Any, false_alarm_rate: float = 0.05) -> Self:
+        """From a `Method` that your own Trainer has fitted, and its `GraphDataModule`."""
+        with _contained():
+            rate, origin = checked(false_alarm_rate, Rate, "false_alarm_rate"), Origin(schema=data.dataset.schema)
+            return cls._tried(
+                assemble(deepcopy(method), data.development, origin, rate, data.seed), data.development, method.notes
+            )
 
     @classmethod
     def load(cls, path: str | PathLike[str], network: nn.Module | None = None) -> Self:
         """A `model.ckpt` from `save` or from a command. One that wraps a network needs an instance of it."""
-        return cls(Model.load(Path(path), network))
+        return cls(load_model(Path(path), network))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        save_model(self.model, Path(path))
 
     def score(self, nodes: Any, edges: Any = None, *, options: Options = None) -> pd.DataFrame:
         """The rows of `scores.csv`. Its `attrs` hold the `verdict`, and with labels the `quality`."""
         with _contained():
-            _refuse_idle(options, "score", "false_alarm_rate")
-            job, model = _job("train", nodes, edges, options), self.model
-            if "false_alarm_rate" in job.description.overrides:  # for this call alone
-                model = replace(model, calibration=copy(model.calibration))
-                model.calibration.false_alarm_rate = job.false_alarm_rate
-            unseen = self._read(job)
+            _refuse(options, "score", lambda key: key != "false_alarm_rate" and not _is_for_reading(key))
+            rate = (options or {}).get("false_alarm_rate")
+            model = self.model if rate is None else self.model.at(checked(rate, Rate, "false_alarm_rate"))
+            unseen = self._read(nodes, edges, options)
             scores = model.score(unseen.graph)
             table = plain(score_table(model, unseen.graph, scores))
-            table.attrs = {
-                "verdict": verdict(model, unseen.graph, scores),
-                "quality": quality([judged(scores, unseen)]),
-            }
+            table.attrs = {"verdict": model.verdict(unseen.graph, scores), "quality": quality([judged(scores, unseen)])}
             return table
 
-    def adapt(self, nodes: Any, edges: Any = None, *, adapter: str = "align", options: Options = None) -> pd.DataFrame:
+    def adapt(
+        self, nodes: Any, edges: Any = None, *, adapter: str | Adapter = "align", options: Options = None
+    ) -> pd.DataFrame:
         """The rows of `predictions.csv`. Its `attrs` hold the `action`, and with labels the accuracies."""
         with _contained():
-            _refuse_idle(options, "adapt", "adapter", "experiment", "trainer", "seed")
-            job = _job("adapt", nodes, edges, {"adapter": adapter, **(options or {})})
-            adapting = Adapting(self.model.to(job.trainer.device), job.adapter(), job.trainer, job.logger, job.seed)
-            adapting.adapter.check(self.model.backbone)
-            unseen = self._read(job)
-            row, (outcome,) = adapting.target((unseen,), "accuracy")
+            others = {key: value for key, value in (options or {}).items() if not _is_for_reading(key)}
+            working = (
+                ("seed",) if isinstance(adapter, Adapter) else ("adapter", "experiment", "trainer", "callbacks", "seed")
+            )
+            _refuse(others, "adapt", lambda key: key.lstrip("+").split(".")[0] not in working)
+            if isinstance(adapter, Adapter):
+                fitter, seed = Fitter(), checked(others.get("seed", 0), Seed, "seed")
+            else:
+                from graphood.config.for_api import named_adapter
+
+                adapter, fitter, seed = named_adapter(_source(nodes, edges), {"adapter": adapter, **others})
+            unseen = self._read(nodes, edges, options)
+            row, (outcome,) = self.model.to(fitter.device).adapt([unseen], adapter, fitter, seed)
             table = plain(prediction_table(self.model, unseen.graph, outcome.before, outcome.after.logits))
             table.attrs = row
             return table
 
-    def save(self, path: str | PathLike[str]) -> None:
-        self.model.save(Path(path))
+    @classmethod
+    def _tried(cls, model: Model, development: Any, notes: list[str]) -> Self:
+        planted, missed = planted_faults(model, development)
+        _warn(notes + model.notes() + missed)
+        return cls(model, pd.DataFrame(planted).T)
 
-    def _read(self, job: Any) -> Nodes:
-        """The graph, and those of its nodes that the model was not fitted on."""
-        dataset = source_for(job, self.model).load(job.data_dir, stream(job.seed, "dataset"))
-        _warn([*dataset.notes, *self.model.notes()])
-        nodes, expected = self.model.preprocess.dataset(dataset).only_source, self.model.backbone.num_features
-        if nodes.graph.num_features != expected:
-            raise GraphoodError(f"the model was trained on {expected} features, and gets {nodes.graph.num_features}")
-        return nodes[~self.model.known(nodes)]
-
-
-def _wrap(job: Any, prepared: fitting.Prepared, network: nn.Module) -> Model:
-    method, development = prepared.start, prepared.scenario.development
-    if prepared.dataset.schema or "train" not in prepared.dataset.public_split:
-        raise GraphoodError("to wrap a network, give a PyG Data whose train_mask marks the nodes it was trained on")
-    if not torch.isin(prepared.dataset.public_split["validation"], development.validation[0].index).any():
-        raise GraphoodError("to wrap a network, give labelled nodes outside train_mask and test_mask, as in a val_mask")
-    if type(method) is not Supervised or method.terms:
-        raise GraphoodError(
-            f"method={job.description.choices['method']} trains its own backbone, so it cannot wrap one"
-        )
-    method.backbone = Wrapped.around(network, development.train[0].graph)
-    classes = method.backbone(development.train[0].graph).shape[1]
-    if classes < len(development.class_names):
-        raise GraphoodError(f"the network has {classes} outputs, and y has {len(development.class_names)} classes")
-    names = (*development.class_names, *map(str, range(len(development.class_names), classes)))
-    development = replace(development, class_names=names)
-    prepared.settings["backbone"] = {"name": type(network).__name__}
-    return fitting.assemble(
-        job, replace(prepared, scenario=replace(prepared.scenario, development=development)), method
-    )
+    def _read(self, nodes: Any, edges: Any, options: Options) -> Nodes:
+        reading = {key.partition(".")[2]: value for key, value in (options or {}).items() if _is_for_reading(key)}
+        unseen, notes = self.model.read(_source(nodes, edges, reading))
+        _warn(notes + self.model.notes())
+        return unseen
 
 
-def _refuse_idle(options: Options, call: str, *working: str) -> None:
-    for key in options or ():
-        if key.lstrip("+").split(".")[0] not in ("dataset", *working) or key in (
-            "dataset",
-            "dataset.time",
-            "dataset.domain",
-        ):
-            raise GraphoodError(f"the option {key} has no effect in Monitor.{call}")
-
-
-def _job(entry: str, nodes: Any, edges: Any, options: Options) -> Any:
-    """The command's job, with the data in memory. It never runs as a whole, so it writes nothing."""
+def _source(nodes: Any, edges: Any, options: Options = None) -> Source:
     if (edges is None) == isinstance(nodes, pd.DataFrame | str | PathLike):
         raise GraphoodError("give a PyG Data alone, or a table of nodes and a table of edges")
-    source = (
-        ["dataset=pyg", "dataset.data._target_=builtins.object"]
-        if edges is None
-        else ["dataset.nodes=.", "dataset.edges=."]
-    )
-    overrides = [f"{key}={_literal(key, value)}" for key, value in (options or {}).items()]
-    job = compose_job(entry, [*source, "logger=none", *overrides], Path())
     if edges is None:
-        job.dataset = Pyg(lambda: nodes)
-    else:
-        nodes, edges = (Path(table) if isinstance(table, str | PathLike) else table for table in (nodes, edges))
-        job.dataset = replace(job.dataset, nodes=nodes, edges=edges)
-    return job
+        if options:
+            raise GraphoodError(f"the option dataset.{next(iter(options))} has no effect on a PyG Data")
+        return Pyg(lambda: nodes)
+    nodes, edges = (Path(table) if isinstance(table, str | PathLike) else table for table in (nodes, edges))
+    return UserTables(nodes, edges, **checked_fields(UserTables, options or {}, "dataset"))
 
 
-def _literal(key: str, value: Any) -> str:
-    """In Hydra's grammar, where a group's choice takes no quotes."""
-    if isinstance(value, str) and "." not in key and value.isidentifier():
-        return value
-    return json.dumps(
-        value, ensure_ascii=False, default=lambda other: other.tolist() if hasattr(other, "tolist") else str(other)
-    )
+def _is_for_reading(key: str) -> bool:
+    group, _, name = key.lstrip("+").partition(".")
+    return group == "dataset" and name not in ("", *FOR_FITTING)
+
+
+def _refuse(options: Options, call: str, is_idle: Any) -> None:
+    if idle := next(filter(is_idle, options or ()), None):
+        raise GraphoodError(f"the option {idle} has no effect in Monitor.{call}")
 
 
 @contextmanager
@@ -194,4 +166,4 @@ def _contained() -> Iterator[None]:
 
 def _warn(notes: list[str]) -> None:
     for note in notes:
-        warnings.warn(note, stacklevel=3)
+        warnings.warn(note, stacklevel=4)

@@ -1,4 +1,4 @@
-"""What every method and adapter must do. Call these from your own tests, with the options of a command line.
+"""What every method, adapter and backbone must do. Call these from your own tests, with the options of a command line.
 
 Each trains a few times on a small synthetic graph, and raises `AssertionError` at the first broken promise.
 """
@@ -24,7 +24,8 @@ from graphood.graph import Graph
 from graphood.graph.edges import Edges
 from graphood.graph.features import as_dense
 from graphood.jobs.preparation import prepare
-from graphood.model.model import Model
+from graphood.model.file import load_model
+from graphood.nn.backbones import Backbone
 
 NODES, CLASSES = 600, 5
 SMALL = ["dataset=synthetic", f"dataset.num_nodes={NODES}", "dataset.num_features=16", f"dataset.num_classes={CLASSES}"]
@@ -49,7 +50,7 @@ def check_method(
             again = job("train", "shift=feature", f"checkpoint={honest.output_dir / 'model.ckpt'}")
             again.run()
             _require(_same_file(honest, again, "scores.csv"), "the saved model scores differently")
-        model, graph = Model.load(honest.output_dir / "model.ckpt"), prepare(honest).scenario.development.train[0].graph
+        model, graph = load_model(honest.output_dir / "model.ckpt"), prepare(honest).scenario.development.train[0].graph
         with _unchanged(model.backbone, model.detector, graph=graph):
             first = model.score(graph).score
             for small in _small_graphs(graph):
@@ -61,12 +62,12 @@ def check_adapter(*overrides: str, config_dir: Folder = None, most_loss: float =
     """It reads no test label, repeats itself, changes no argument, takes any graph, and does little harm."""
     with _jobs([*TARGETS, *overrides], config_dir) as job:
         honest = _check_blind(lambda: job("adapt"), "predictions.csv")
-        model, targets = Model.load(honest.output_dir / "model.ckpt"), prepare(honest).scenario.test.targets
-        adapt = Adapting(model, honest.adapter(), honest.trainer, honest.logger, honest.seed)
+        model, targets = load_model(honest.output_dir / "model.ckpt"), prepare(honest).scenario.test.targets
+        adapt = Adapting(model.backbone, model.summary, honest.adapter(), honest.trainer, honest.seed)
         unshifted, graph = targets["none"].outliers, targets["offset"].outliers[0].graph
         with _unchanged(model.backbone, graph=graph):
             first = adapt(graph).after.logits
-            gain = adapt.target(unshifted, "accuracy")[0]["gain"]
+            gain = model.adapt(unshifted, adapt.adapter, adapt.fitter, adapt.seed)[0]["gain"]
             _require(gain > -most_loss, f"it loses {-gain:.2f} of the accuracy on an unshifted graph")
             for small in _small_graphs(graph):
                 outcome = adapt(small)
@@ -75,6 +76,40 @@ def check_adapter(*overrides: str, config_dir: Folder = None, most_loss: float =
                     outcome.after.logits.shape == (small.num_nodes, CLASSES), "it must give a row of logits a node"
                 )
             _require(torch.equal(adapt(graph).after.logits, first), "its result depends on the targets before")
+
+
+def check_backbone(*overrides: str, config_dir: Folder = None, least_accuracy: float = 0.7) -> None:
+    """It learns, takes any graph, ignores dropped edges, survives its file, and works with GOLD and GOAT."""
+    with _jobs([*overrides], config_dir) as job:
+        trained = job("train", "shift=none", "method=erm", "method.epochs=60")
+        accuracy = trained.run()["quality"]["all"]["accuracy"]
+        _require(accuracy > least_accuracy, f"its accuracy is {accuracy:.2f}")
+        path, graph = trained.output_dir / "model.ckpt", prepare(trained).scenario.development.train[0].graph
+        backbone = load_model(path).backbone
+        with _unchanged(backbone, graph=graph), torch.no_grad():
+            _check_passes(backbone, graph)
+        again = job("train", "shift=feature", "method=erm", f"checkpoint={path}").run()
+        _require(again["quality"]["all"]["accuracy"] == accuracy, "the saved model predicts differently")
+        job("train", "method=gold", "method.rounds=1", "method.warmup.steps=5", "method.imitation.first_steps=5").run()
+        adapted = job("adapt", *TARGETS, "adapter=goat", "adapter.steps=2", "method.epochs=2").run()
+        _require(not any(row["diverged"] for row in adapted["targets"].values()), "GOAT diverges on it")
+
+
+def _check_passes(backbone: Backbone, graph: Graph) -> None:
+    def same(first: Tensor, second: Tensor) -> bool:
+        return first.shape == second.shape and torch.allclose(first, second, atol=1e-4)
+
+    hidden = backbone.embed(graph)
+    _require(hidden.shape == (graph.num_nodes, backbone.width), "embed must give a row of `width` numbers a node")
+    _require(same(backbone.head(hidden, graph), backbone(graph)), "its logits must be the head of its latents")
+    for small in _small_graphs(graph):
+        _require(backbone(small).shape == (small.num_nodes, CLASSES), "it must give a row of logits a node")
+    dropped = torch.arange(len(graph.edges)) % 2 == 0
+    zeroed, removed = graph.edges.reweighted((~dropped).float()), graph.edges.without(dropped)
+    _require(
+        same(backbone(graph.on(zeroed)), backbone(graph.on(removed))),
+        "it follows edges of weight 0; give PyG's layers graphood.nn.pyg.links(graph)",
+    )
 
 
 @dataclass

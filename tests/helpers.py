@@ -44,6 +44,11 @@ def choices(group):
     return sorted(path.stem for path in (CONF / group).glob("*.yaml") if not path.stem.startswith("own_"))
 
 
+def backbones():
+    stock = ("gatv2", "gcn2", "gin")
+    return [pytest.param(name, marks=needs_pyg_layers) if name in stock else name for name in choices("backbone")]
+
+
 def random_graph(seed=0, nodes=30, edges=80, features=6, weighted=False):
     """Directed, with repeated edges and isolated nodes, and one self-loop."""
     rng = torch.Generator().manual_seed(seed)

@@ -9,8 +9,12 @@ from torch.testing import assert_close
 from torch_geometric.nn import GCN
 
 from graphood import GraphoodError, Monitor
+from graphood.adapt.goat.module import Goat
 from graphood.data.example import export
 from graphood.data.sources.synthetic import Synthetic
+from graphood.detect.fusion.detector import Fusion
+from graphood.fit.supervised import Supervised
+from graphood.nn.backbones import SAGE
 from tests.helpers import needs_pyg_layers
 
 QUICK = {"method.epochs": 20}
@@ -100,3 +104,24 @@ def test_numpy_values_paths_and_threads(data, tmp_path):
         first, other, again = threads.map(scores, [1, 2, 1])
     assert first.equals(again)
     assert not first.equals(other)
+
+
+@pytest.mark.filterwarnings("ignore:on this graph")
+def test_parts_come_as_objects_and_scoring_composes_no_config(data, monkeypatch):
+    named = Monitor.fit(data, backbone="sage", options=QUICK)
+    method = Supervised(SAGE(12, 3), Fusion(), epochs=20)
+    before = method.snapshot()
+    by_class, by_object = (
+        Monitor.fit(data, method=Fusion(), backbone=SAGE, options=QUICK),
+        Monitor.fit(data, method=method),
+    )
+    assert_frame_equal(by_class.score(data), named.score(data))
+    assert_close(method.snapshot(), before)
+    with pytest.raises(GraphoodError, match="epochs has no effect"):
+        Monitor.fit(data, method=method, options=QUICK)
+    with pytest.raises(GraphoodError, match="takes 5 features"):
+        Monitor.fit(data, backbone=SAGE(5, 3))
+    adapted = by_object.adapt(data, adapter="goat", options={"adapter.steps": 3})
+    monkeypatch.setattr("hydra.compose", None)
+    assert_frame_equal(by_object.adapt(data, adapter=Goat(steps=3)), adapted)
+    assert by_object.score(data, options={"false_alarm_rate": np.float64(0.2)})["flagged"].mean() > 0.1

@@ -1,1 +1,2 @@
-_target_: graphood.jobs.logs.Tracker
+# @package _global_
+logger: null

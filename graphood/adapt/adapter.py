@@ -2,21 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from torch import Tensor
 
 from graphood.adapt.summary import Summary
-from graphood.fit.method import Stepwise
 from graphood.graph import Graph
 from graphood.nn.backbones import Backbone
 from graphood.nn.functional import frozen
 
-# Runs a module's rounds on a graph, on the run's device and with its logger.
-Fit = Callable[[Stepwise, Graph], None]
+# Runs a `Stepwise` module's rounds on a graph, on the run's device and with its logger.
+Fit = Callable[[Any, Graph], None]
 
 
 @dataclass
 class Adapted:
+    """What an adapter made of one graph."""
+
     logits: Tensor
     action: str  # what was done, in a few words
     figures: dict[str, float] = field(default_factory=dict)  # for metrics.json
@@ -26,6 +28,8 @@ class Adapted:
 
 
 class Adapter:
+    """Adapts a frozen backbone to one unlabelled graph, and changes none of its arguments."""
+
     def check(self, backbone: Backbone) -> None:
         """Refuse, before any training, a backbone that lacks what the adapter needs."""
 
@@ -40,6 +44,8 @@ class Adapter:
 
 @dataclass
 class Unadapted(Adapter):
+    """The backbone's own predictions."""
+
     def adapt(self, backbone: Backbone, summary: Summary, graph: Graph, fit: Fit) -> Adapted:
         with frozen(backbone):
             return Adapted(backbone(graph), "nothing")

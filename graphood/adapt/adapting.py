@@ -3,7 +3,6 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -11,16 +10,15 @@ import torch
 from torch import Tensor
 
 from graphood.adapt.adapter import Adapted, Adapter
+from graphood.adapt.summary import Summary
 from graphood.data.dataset import Nodes
 from graphood.data.pooling import pooled_metric
 from graphood.data.scenario import stream
 from graphood.errors import Diverged
-from graphood.fit.trainer import Hardware
+from graphood.fit.fitter import Fitter
 from graphood.graph import Graph
-from graphood.jobs.logs import Tracker
 from graphood.memory import require_memory
 from graphood.metrics import central_moments, cmd, require_finite
-from graphood.model.model import Model
 from graphood.nn.backbones import Backbone, Forward
 from graphood.nn.functional import frozen
 
@@ -29,6 +27,8 @@ Row = dict[str, Any]
 
 @dataclass
 class Outcome:
+    """Of adapting to one graph."""
+
     before: Tensor  # logits
     after: Adapted
     seconds: float
@@ -37,22 +37,23 @@ class Outcome:
 
 @dataclass
 class Adapting:
-    model: Model
+    """Runs one adapter on graph after graph. The backbone is on the `fitter`'s device."""
+
+    backbone: Backbone
+    summary: Summary
     adapter: Adapter
-    hardware: Hardware
-    tracker: Tracker
+    fitter: Fitter
     seed: int
 
     def __call__(self, graph: Graph) -> Outcome:
-        backbone, here = self.model.backbone, graph.to(self.model.device)
-        check_memory(self.adapter, backbone, graph, self.hardware)
+        backbone, here = self.backbone, graph.to(self.fitter.device)
+        check_memory(self.adapter, backbone, graph, self.fitter)
         before, shift = self._unadapted(here)
         started = time.perf_counter()
         # Each graph has its own random numbers, so the order of the targets changes nothing.
         torch.manual_seed(int(stream(self.seed, f"adapt {graph.name}").integers(2**63)))
         try:
-            fit = partial(self.hardware.alone().fit, tracker=self.tracker)
-            after, failure = self.adapter.adapt(backbone, self.model.summary, here, fit), None
+            after, failure = self.adapter.adapt(backbone, self.summary, here, self.fitter.alone().fit), None
             after.logits = require_finite(after.logits, "the adapted logits").cpu()
         except Diverged as error:
             after, failure = Adapted(before, "diverged"), error.cause
@@ -61,21 +62,16 @@ class Adapting:
 
     def _unadapted(self, graph: Graph) -> tuple[Tensor, dict[str, float]]:
         """The logits, and how far the latents lie from the source's."""
-        forward, source = Forward(self.model.backbone, graph), self.model.summary.moments
+        forward, source = Forward(self.backbone, graph), self.summary.moments
         with frozen(forward.backbone):
             distance = torch.tensor(torch.nan) if source is None else cmd(central_moments(forward.hidden).cpu(), source)
             logits = require_finite(forward.logits, f"the logits on {graph.name}").cpu()
         return logits, {"cmd": distance.item()} if distance.isfinite() else {}
 
-    def target(self, group: Sequence[Nodes], metric: str) -> tuple[Row, list[Outcome]]:
-        """Adapt to each of a target's graphs alone, and pool their predictions."""
-        outcomes = [self(nodes.graph) for nodes in group]
-        return _row(group, outcomes, metric), outcomes
 
-
-def check_memory(adapter: Adapter, backbone: Backbone, graph: Graph, hardware: Hardware) -> None:
+def check_memory(adapter: Adapter, backbone: Backbone, graph: Graph, fitter: Fitter) -> None:
     work = f"{type(adapter).__name__} on {graph.name}"
-    require_memory(adapter.footprint(backbone, graph), work, "use adapter=align or adapter=goat", hardware.device)
+    require_memory(adapter.footprint(backbone, graph), work, "use adapter=align or adapter=goat", fitter.device)
 
 
 def summarised(rows: Mapping[str, Row], metric: str) -> dict[str, Any]:
@@ -85,7 +81,8 @@ def summarised(rows: Mapping[str, Row], metric: str) -> dict[str, Any]:
     return {"metric": metric, "targets": dict(rows), "mean": mean}
 
 
-def _row(group: Sequence[Nodes], outcomes: Sequence[Outcome], metric: str) -> dict[str, Any]:
+def measured(group: Sequence[Nodes], outcomes: Sequence[Outcome], metric: str) -> Row:
+    """Of a target's graphs, with their predictions pooled."""
     before = pooled_metric(metric, zip((outcome.before for outcome in outcomes), group, strict=True))
     after = pooled_metric(metric, zip((outcome.after.logits for outcome in outcomes), group, strict=True))
     y = torch.cat([nodes.labelled().y for nodes in group])

@@ -31,6 +31,8 @@ class Correction(NamedTuple):
 
 
 class Trial(NamedTuple):
+    """A correction of the features, and what the backbone makes of it."""
+
     correction: Correction
     logits: Tensor
     gap: float
@@ -40,11 +42,11 @@ class Trial(NamedTuple):
 class Align(Adapter):
     """`conf/adapter/align.yaml` explains the settings."""
 
-    match: bool
-    propagate: bool
-    least_skill: Finite
-    factor: Weight
-    margin: Weight
+    match: bool = True
+    propagate: bool = True
+    least_skill: Finite = 0.2
+    factor: Weight = 2.0
+    margin: Weight = 0.03
 
     def adapt(self, backbone: Backbone, summary: Summary, graph: Graph, fit: Fit) -> Adapted:
         with frozen(backbone):

@@ -15,6 +15,8 @@ from graphood.nn.backbones import Backbone
 
 @dataclass
 class Renormalise(Adapter):
+    """Each BatchNorm takes the mean and variance of the target graph's nodes."""
+
     def check(self, backbone: Backbone) -> None:
         if not norms(backbone):
             raise GraphoodError("this adapter changes BatchNorm, and the backbone has none")

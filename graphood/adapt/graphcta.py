@@ -3,6 +3,7 @@
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, cast
 
 import torch
 import torch.nn.functional as F
@@ -11,7 +12,7 @@ from torch import Tensor
 from graphood.adapt.adapter import Adapted, Adapter, Fit
 from graphood.adapt.edits import Edits, describe
 from graphood.adapt.summary import Summary
-from graphood.fit.method import Stepwise
+from graphood.fit.stepwise import Stepwise, in_full_precision
 from graphood.graph import Graph
 from graphood.graph.edges import Edges
 from graphood.nn.backbones import Backbone
@@ -46,6 +47,8 @@ class GraphCTA(Adapter):
 
 
 class GraphCTAModule(Stepwise):
+    """A round takes steps on the model, then on the features, then on the edges."""
+
     latents: Tensor  # the memories
     beliefs: Tensor
 
@@ -63,8 +66,9 @@ class GraphCTAModule(Stepwise):
             adam([self.edits.offset], settings.feature_lr, weight_decay=1e-4),
         ]
 
-    def training_step(self, graph: Graph) -> dict[str, Tensor]:
-        (of_model, of_features), settings, backbone = self.trainer.optimizers, self.settings, self.backbone
+    @in_full_precision
+    def training_step(self, graph: Graph) -> None:
+        (of_model, of_features), settings, backbone = cast(list[Any], self.optimizers()), self.settings, self.backbone
         edges, fixed = self.edits.edges(graph.edges), self.edits.offset.detach()
         if self.current_epoch == 0:  # as released they start as noise, and a short run would learn from that
             self.remember(graph, self.projected(graph, fixed), edges, momentum=1)
@@ -81,7 +85,7 @@ class GraphCTAModule(Stepwise):
             self.edits.step_edges(
                 graph.edges, partial(self.graph_loss, graph, projected, self.anchors(graph)), settings.edge_lr
             )
-        return {"adapt/model": model_loss, "adapt/graph": graph_loss}
+        self.end_round({"adapt/model": model_loss, "adapt/graph": graph_loss})
 
     def projected(self, graph: Graph, offset: Tensor) -> Tensor:
         return self.backbone.project(graph.x) + self.backbone.project(offset)

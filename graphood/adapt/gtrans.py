@@ -11,7 +11,7 @@ from torch import Tensor
 from graphood.adapt.adapter import Adapted, Adapter, Fit
 from graphood.adapt.edits import Edits, describe
 from graphood.adapt.summary import Summary
-from graphood.fit.method import Stepwise, means
+from graphood.fit.stepwise import Stepwise, in_full_precision, means
 from graphood.graph import Graph
 from graphood.graph.edges import Edges
 from graphood.nn.backbones import Backbone
@@ -40,6 +40,8 @@ class GTrans(Adapter):
 
 
 class GTransModule(Stepwise):
+    """Descends cos(h, h_shuffled) - cos(h, h_thinned), by an N x d offset and by the edges' weights."""
+
     def __init__(self, settings: GTrans, backbone: Backbone, graph: Graph) -> None:
         super().__init__(settings.rounds)
         self.settings, self.backbone = settings, deepcopy(backbone).eval().requires_grad_(False)
@@ -48,7 +50,8 @@ class GTransModule(Stepwise):
     def configure_optimizers(self) -> torch.optim.Adam:
         return torch.optim.Adam([self.edits.offset], self.settings.feature_lr, fused=True)
 
-    def training_step(self, graph: Graph) -> dict[str, Tensor]:
+    @in_full_precision
+    def training_step(self, graph: Graph) -> None:
         plain, edges, steps = self.backbone.project(graph.x), self.edits.edges(graph.edges), []
         for _ in range(self.settings.feature_steps):
             loss = self.contrast(
@@ -59,7 +62,7 @@ class GTransModule(Stepwise):
         self.edits.step_edges(
             graph.edges, partial(self.contrast, graph, projected, self.disturbance(graph)), self.settings.edge_lr
         )
-        return means(steps)
+        self.end_round(means(steps))
 
     def disturbance(self, graph: Graph) -> tuple[Tensor, Tensor]:
         """Which edges to keep, and an order of the nodes."""

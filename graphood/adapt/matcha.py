@@ -10,7 +10,7 @@ from torch import Tensor
 from graphood.adapt.adapter import Adapted, Adapter, Fit
 from graphood.adapt.summary import Summary
 from graphood.errors import GraphoodError
-from graphood.fit.method import Stepwise, means
+from graphood.fit.stepwise import Stepwise, in_full_precision, means
 from graphood.graph import Graph
 from graphood.nn.backbones import GPR, Backbone
 from graphood.nn.functional import frozen
@@ -19,6 +19,8 @@ from graphood.options import Count, Positive
 
 @dataclass
 class Matcha(Adapter):
+    """Lowers the latents' variance within predicted classes, as a share of their whole variance."""
+
     lr: Positive
     steps: Count
 
@@ -37,6 +39,8 @@ class Matcha(Adapter):
 
 
 class MatchaModule(Stepwise):
+    """Takes all its steps on the hop weights in one round."""
+
     def __init__(self, settings: Matcha, backbone: GPR) -> None:
         super().__init__(rounds=1)
         self.settings, self.backbone = settings, deepcopy(backbone).eval().requires_grad_(False)
@@ -44,7 +48,8 @@ class MatchaModule(Stepwise):
     def configure_optimizers(self) -> torch.optim.SGD:
         return torch.optim.SGD([self.backbone.hop_weights.requires_grad_()], self.settings.lr)
 
-    def training_step(self, graph: Graph) -> dict[str, Tensor]:
+    @in_full_precision
+    def training_step(self, graph: Graph) -> None:
         backbone, steps = self.backbone, []
         powers = [backbone.first(graph.x, graph.edges)]
         for _ in backbone.hop_weights[1:]:
@@ -55,7 +60,7 @@ class MatchaModule(Stepwise):
             with torch.no_grad():
                 beliefs = backbone.head(hidden, graph).softmax(dim=1)
             steps.append({"adapt/scatter": self.descend(self.optimizers(), scatter(hidden, beliefs))})
-        return means(steps)
+        self.end_round(means(steps))
 
 
 def scatter(hidden: Tensor, beliefs: Tensor) -> Tensor:

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 import torch
-from torch import Tensor
 
 from graphood.adapt.adapter import Adapted, Fit
 from graphood.adapt.batchnorm import Renormalise, norms, use_own_statistics
 from graphood.adapt.summary import Summary
-from graphood.fit.method import Stepwise, means
+from graphood.fit.stepwise import Stepwise, in_full_precision, means
 from graphood.graph import Graph
 from graphood.nn.backbones import Backbone
 from graphood.nn.classes import entropy
@@ -19,6 +18,8 @@ from graphood.options import Count, Positive
 
 @dataclass
 class Tent(Renormalise):
+    """Lowers the mean entropy of the predictions, -sum_c p_c log p_c."""
+
     lr: Positive
     steps: Count
     statistics: Literal["target", "source"]
@@ -36,6 +37,8 @@ class Tent(Renormalise):
 
 
 class TentModule(Stepwise):
+    """Takes all its steps on BatchNorm's scale and shift in one round."""
+
     def __init__(self, settings: Tent, backbone: Backbone) -> None:
         super().__init__(rounds=1)
         self.settings, self.backbone = settings, deepcopy(backbone).eval().requires_grad_(False)
@@ -44,9 +47,10 @@ class TentModule(Stepwise):
         weights = [weight for norm in norms(self.backbone) for weight in norm.requires_grad_().parameters()]
         return torch.optim.Adam(weights, self.settings.lr, fused=True)
 
-    def training_step(self, graph: Graph) -> dict[str, Tensor]:
+    @in_full_precision
+    def training_step(self, graph: Graph) -> None:
         projected, steps = self.backbone.project(graph.x), []
         for _ in range(self.settings.steps):
             loss = entropy(self.backbone.predict_projected(projected, graph)).mean()
             steps.append({"adapt/entropy": self.descend(self.optimizers(), loss)})
-        return means(steps)
+        self.end_round(means(steps))

@@ -13,6 +13,9 @@ from omegaconf import DictConfig, OmegaConf
 from graphood.config.check import check
 from graphood.errors import GraphoodError
 
+OF_THE_FITTER = ("accelerator", "devices", "mixed_precision")
+SLOW = ("graphood.", "lightning.")  # to import, so that waits until they are needed
+
 
 def build_job(config: DictConfig, hydra: Any, output_dir: Path | str, sweep: str | None = None) -> Any:
     """`hydra` is Hydra's own node of the config."""
@@ -26,41 +29,66 @@ def build_job(config: DictConfig, hydra: Any, output_dir: Path | str, sweep: str
     if "table" in resolved:
         raise GraphoodError(f"experiment={choices.get('experiment')} is a table, and needs a command of its own")
     resolved["output_dir"] = str(output_dir)
-    checked = check(resolved, str(config), choices, overrides)
+    checked = check(_with_fitter(resolved), str(config), choices, overrides)
     del resolved["protocol"]
     if checked["checkpoint"] and not checked["checkpoint"].is_file():
         raise GraphoodError(f"checkpoint={checked['checkpoint']} is not a file")
 
     from graphood.jobs.job import Description  # the heavy imports start here
 
+    fitter = checked["trainer"]
+    fitter["trainer"] = partial(_imported, fitter["trainer"])
+    fitter["options"], fitter["callbacks"] = _maker(fitter["options"]), _maker(fitter["callbacks"])
     return _maker({**checked, "description": Description(resolved, choices, overrides, sweep)})()
+
+
+def _with_fitter(config: dict[str, Any]) -> dict[str, Any]:
+    """A Trainer serves one fit, so a job gets its recipe."""
+    own = {key: value for key, value in config["trainer"].items() if key in OF_THE_FITTER}
+    options = {key: value for key, value in config["trainer"].items() if key not in own and not key.startswith("_")}
+    customised = bool(options or config["callbacks"].keys() - {"progress"})
+    recipe = {"trainer": config["trainer"]["_target_"], "options": options, "customised": customised}
+    fitter = {"_target_": "graphood.fit.fitter.Fitter", **own, **recipe, "callbacks": config["callbacks"]}
+    return {key: value for key, value in config.items() if key != "callbacks"} | {"trainer": fitter}
 
 
 def _maker(node: Any) -> Callable[[], Any]:
     """As `hydra.utils.instantiate`, but a partial builds its parts anew at each call, after the seed is set.
 
-    Every target is imported now, so a checkpoint may hold parts that are defined outside the package.
+    A user's own target is imported now, so a checkpoint may hold its kind.
     The result can be pickled, and so sent to another process.
     """
+    if isinstance(node, list):
+        return partial(_listed, [*map(_maker, node)])
     if not isinstance(node, dict):
         return partial(_same, node)
     if "_target_" not in node:
         return partial(_each, {key: _maker(value) for key, value in node.items()})
-    try:
-        target: Callable[..., Any] = get_object(node["_target_"])
-    except (ImportError, ValueError) as error:
-        raise GraphoodError(f"_target_={node['_target_']} cannot be imported: {error.__cause__ or error}") from error
-    make = partial(_make, target, {key: _maker(value) for key, value in node.items() if not key.startswith("_")})
+    if not node["_target_"].startswith(SLOW):
+        _imported(node["_target_"])
+    makers = {key: _maker(value) for key, value in node.items() if not key.startswith("_")}
+    make = partial(_make, node["_target_"], makers)
     return partial(_same, make) if node.get("_partial_") else make
 
 
-def _make(target: Callable[..., Any], makers: dict[str, Callable[[], Any]], /, *given: Any, **changed: Any) -> Any:
-    options = _each(makers) | changed
+def _imported(name: str) -> Any:
+    try:
+        return get_object(name)
+    except (ImportError, ValueError) as error:
+        raise GraphoodError(f"_target_={name} cannot be imported: {error.__cause__ or error}") from error
+
+
+def _make(name: str, makers: dict[str, Callable[[], Any]], /, *given: Any, **changed: Any) -> Any:
+    target, options = _imported(name), _each(makers) | changed
     try:
         inspect.signature(target).bind(*given, **options)
     except TypeError as error:
-        raise GraphoodError(f"the options do not fit {target.__module__}.{target.__name__}: {error}") from error
+        raise GraphoodError(f"the options do not fit {name}: {error}") from error
     return target(*given, **options)
+
+
+def _listed(makers: list[Callable[[], Any]]) -> list[Any]:
+    return [maker() for maker in makers]
 
 
 def _same(value: Any) -> Any:

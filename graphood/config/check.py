@@ -1,16 +1,12 @@
 """Refusing a bad config in one line, before the heavy imports."""
 
-import json
-from collections.abc import Iterable
-from difflib import get_close_matches
-from functools import cache
 from typing import Annotated, Any
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field
 
 from graphood.config.signature import arguments
 from graphood.errors import GraphoodError
-from graphood.options import Isolated
+from graphood.options import Isolated, checked, hint, shown
 
 # Keys that other keys read by interpolation. They are no arguments of the job.
 SHARED: dict[str, Any] = {"protocol": Any, "generator": Any, "isolated_nodes": Isolated}
@@ -54,7 +50,7 @@ def _checked(value: Any, annotation: Any, key: str) -> Any:
         for name, child in given.items():
             if types is not None and name not in types and not name.startswith("_"):
                 raise GraphoodError(
-                    f"{_join(key, name)}={_show(child)} is not an option{_hint(name, given.keys() & types, key)}"
+                    f"{_join(key, name)}={shown(child)} is not an option{hint(name, given.keys() & types, key)}"
                 )
         for name, values in value.get("_grid_", {}).items():  # each value that a search may try
             for candidate in _checked(values, CANDIDATES, f"{key}._grid_.{name}"):
@@ -64,24 +60,8 @@ def _checked(value: Any, annotation: Any, key: str) -> Any:
         if isinstance(value, dict):
             return {name: _checked(child, Any, _join(key, name)) for name, child in value.items()}
         return value
-    try:
-        return _adapter(annotation).validate_python(value, strict=True)
-    except ValidationError as error:
-        complaint = error.errors()[0]["msg"].removeprefix("Input ").removeprefix("List ")
-        raise GraphoodError(f"{key}={_show(value)} {complaint}") from error
-
-
-_adapter = cache(TypeAdapter)
-
-
-def _hint(name: str, known: Iterable[str], parent: str) -> str:
-    close = get_close_matches(name, list(known), n=1, cutoff=0.5)
-    return f"; did you mean {_join(parent, close[0])}?" if close else ""
+    return checked(value, annotation, key)
 
 
 def _join(parent: str, name: str) -> str:
     return f"{parent}.{name}" if parent else name
-
-
-def _show(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), default=str).lower()

@@ -31,6 +31,8 @@ class JobFailed(Exception):
 
 
 class Ending(NamedTuple):
+    """How a job ended."""
+
     status: int
     objective: float | None = None  # the validation figure, for a sweeper that searches
 

@@ -18,6 +18,8 @@ Axis = dict[str, Overrides]  # by label
 
 
 class Strict(BaseModel):
+    """Refuses keys that it does not know."""
+
     model_config = ConfigDict(extra="forbid")
 
 
@@ -31,6 +33,8 @@ class Limit(Strict):
 
 
 class Study(Strict):
+    """A table of jobs: its rows, columns and seeds."""
+
     title: str
     command: Literal["train", "adapt"]
     common: str = ""

@@ -26,6 +26,8 @@ TABLES = Path("outputs/tables")
 
 @dataclass
 class Plan:
+    """A table's jobs, and the folder that holds them."""
+
     table: Study
     cells: list[Cell]
     folder: Path

@@ -113,4 +113,6 @@ class Dataset:
 
 
 class Source(Protocol):
+    """Anything that loads a `Dataset`."""
+
     def load(self, data_dir: Path, rng: np.random.Generator) -> Dataset: ...

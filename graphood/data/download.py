@@ -19,6 +19,8 @@ RETRIES = 2
 
 
 class Size(NamedTuple):
+    """Of a download."""
+
     nodes: int
     edges: int
     classes: int

@@ -14,7 +14,7 @@ from graphood.nn.part import Part
 class Preprocess(Part, kind="preprocess"):
     """`normalize` scales each node's features to an absolute sum of 1. `undirected` adds reverse edges."""
 
-    def __init__(self, normalize: bool, undirected: bool) -> None:
+    def __init__(self, normalize: bool = False, undirected: bool = False) -> None:
         super().__init__()
         self.normalize, self.undirected = normalize, undirected
 

@@ -1,7 +1,7 @@
 """Where training draws its batches. A whole graph is the case of one batch."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -50,9 +50,17 @@ class Batches:
 class Sampling:
     """`conf/common.yaml` explains the settings."""
 
-    mode: Literal["auto", "whole", "neighbours"]
-    batch_size: Several
-    fanouts: Counts
+    mode: Literal["auto", "whole", "neighbours"] = "auto"
+    batch_size: Several = 512
+    fanouts: Counts = field(default_factory=lambda: [10, 10])
+
+    def applies(self, development: Development, takes_samples: bool, processes: int) -> bool:
+        wanted = processes > 1 or any(nodes.graph.is_large for nodes in development.train)
+        return takes_samples and (self.mode == "neighbours" or (self.mode == "auto" and wanted))
+
+    def batches(self, development: Development, takes_samples: bool, processes: int, seed: int) -> Batches:
+        sampled = self.applies(development, takes_samples, processes)
+        return SampledBatches(development, self, seed) if sampled else Batches(development)
 
 
 class SampledBatches(Batches):

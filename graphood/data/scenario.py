@@ -98,6 +98,8 @@ class Test:
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
+    """What fitting may see, and what tests it."""
+
     development: Development
     test: Test
 
@@ -115,4 +117,6 @@ class Scenario:
 
 
 class Shift(Protocol):
+    """Splits a data set, and makes its shifted targets."""
+
     def __call__(self, dataset: Dataset, splitter: Splitter, seed: int) -> Scenario: ...

@@ -29,7 +29,14 @@ class Splitter:
     validation graphs trains on all nodes of its sources and validates on those.
     """
 
-    def __init__(self, train: Rate, validation: Rate, calibration: Rate, public: bool, whole_graphs: bool) -> None:
+    def __init__(
+        self,
+        train: Rate = 0.5,
+        validation: Rate = 0.4,
+        calibration: Rate = 0.7,
+        public: bool = True,
+        whole_graphs: bool = False,
+    ) -> None:
         if train + validation > 1:
             raise GraphoodError(f"split.train={train} and split.validation={validation} add up to more than 1")
         self.train, self.validation, self.calibration, self.public = train, validation, calibration, public

@@ -38,6 +38,8 @@ class HopsLayer(Layer):
 
 
 class HopEncoder(Backbone, kind="degem_encoder"):
+    """Maps the features of several hops to one latent."""
+
     def __init__(self, num_features: int, num_classes: int, hidden: Count, hops: Count, dropout: DropRate) -> None:
         inner, last = partial(HopsLayer, width=hidden, hops=hops), lambda _: LinearLayer(hidden, num_classes)
         super().__init__(num_features, inner, last, nn.ReLU(), layers=2, batch_norm=False, dropout=dropout)
@@ -65,6 +67,8 @@ class EnergyModel(Detector, kind="degem"):
 
 
 class Degem(Supervised):
+    """Trains the encoder by contrast, and the energy against Langevin samples."""
+
     detector: EnergyModel
     takes_samples, trains_detector, passes = False, True, 2
 
@@ -146,9 +150,9 @@ class Degem(Supervised):
         self.negatives = torch.cat([chains, earlier])[: 2 * count]
         return chains
 
-    def on_train_end(self) -> None:
+    def on_fit_end(self) -> None:
         """The classifier is fitted anew to the kept latents, as released."""
-        super().on_train_end()
+        super().on_fit_end()
         last, train = self.backbone.last, [nodes.to(self.device) for nodes in self._train]
         with frozen(self.backbone):
             hidden, y = (
@@ -159,5 +163,7 @@ class Degem(Supervised):
         weight, bias = (torch.zeros_like(part, requires_grad=True) for part in (last.weight, last.bias))
         optimizer = torch.optim.Adam([weight, bias], lr=0.05, weight_decay=0.001)
         for _ in range(200):
-            self.descend(optimizer, F.cross_entropy((hidden - mean) / scale @ weight + bias, y))
+            optimizer.zero_grad()
+            F.cross_entropy((hidden - mean) / scale @ weight + bias, y).backward()
+            optimizer.step()
         last.weight.data, last.bias.data = (weight / scale).detach(), (bias - mean / scale @ weight).detach()

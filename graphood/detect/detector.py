@@ -11,6 +11,8 @@ from graphood.nn.part import Part
 
 
 class Assessment(NamedTuple):
+    """A detector's N scores, and their reasons."""
+
     score: Tensor
     reasons: tuple[str, ...]
     shares: Tensor  # N x reasons: each one's share of a node's score

@@ -8,6 +8,8 @@ from graphood.nn.functional import energy
 
 
 class Energy(Detector, kind="energy"):
+    """score = -log sum_c exp(logit_c)."""
+
     reason = "high energy: no class fits well"
 
     def score(self, forward: Forward) -> Tensor:

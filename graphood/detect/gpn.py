@@ -46,6 +46,8 @@ class RadialFlows(nn.Module):
 
 
 class PosteriorNetwork(Backbone, kind="gpn"):
+    """A backbone whose N x classes logits are log concentrations."""
+
     shares: Tensor  # of the classes among the training nodes
 
     def __init__(
@@ -74,6 +76,8 @@ class PosteriorNetwork(Backbone, kind="gpn"):
 
 
 class Gpn(Supervised):
+    """Trains a `PosteriorNetwork`: its flows alone at first, and then all of it."""
+
     backbone: PosteriorNetwork
 
     def __init__(self, *given: Any, entropy_weight: Weight, flows_alone: Natural, **inherited: Any) -> None:
@@ -90,7 +94,7 @@ class Gpn(Supervised):
             {"params": encoder, "weight_decay": self.weight_decay},
             {"params": self.backbone.flows.parameters()},
         ]
-        return self.optimizer_type(groups, self.lr, weight_decay=0, fused=True)
+        return self.scheduled(self.optimizer_type(groups, self.lr, weight_decay=0, fused=True))
 
     def step(self, batches: Batches, epoch: int) -> dict[str, Tensor]:
         encoder, _ = self.trainer.optimizers[0].param_groups

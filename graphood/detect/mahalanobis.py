@@ -10,6 +10,8 @@ from graphood.nn.classes import class_means
 
 
 class Mahalanobis(Detector, kind="mahalanobis"):
+    """score = min_c (h - m_c)^T S^-1 (h - m_c), with one covariance S for all classes."""
+
     reason = "far from every class's training nodes"
     means: Tensor
     whitening: Tensor  # a square root of the pooled covariance's pseudo-inverse

@@ -12,6 +12,8 @@ from graphood.options import Finite, Isolated, Natural, Probability, Weight
 
 
 class Margins(Term):
+    """mean relu(e - t_id)^2 + mean relu(t_ood - e_exposure)^2, times a weight."""
+
     needs_exposure = True
 
     def __init__(

@@ -8,6 +8,8 @@ from graphood.nn.backbones import Forward
 
 
 class Msp(Detector, kind="msp"):
+    """The lower the largest class probability, the higher the score."""
+
     reason = "no class is likely"
 
     def score(self, forward: Forward) -> Tensor:

@@ -13,6 +13,8 @@ ROWS = 1024  # of the features' gradient at a time, which is dense even where th
 
 
 class Odin(Detector, kind="odin"):
+    """MSP of logits / T, after moving each feature by a step in the sign of its gradient."""
+
     reason = "no class is likely, even after a push towards one"
 
     def __init__(self, temperature: Positive, step: Weight) -> None:

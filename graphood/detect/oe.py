@@ -7,6 +7,8 @@ from graphood.options import Weight
 
 
 class Uniformity(Term):
+    """The cross-entropy of the exposure nodes' predictions against the uniform distribution."""
+
     needs_exposure = True
 
     def __init__(self, weight: Weight) -> None:

@@ -10,6 +10,8 @@ from graphood.options import Isolated, Natural, Probability
 
 
 class Propagate(Detector, kind="propagate"):
+    """Repeats s <- alpha s + (1 - alpha) (the mean of s over neighbours), from another detector's score."""
+
     def __init__(self, detector: Detector, steps: Natural, alpha: Probability, isolated: Isolated) -> None:
         super().__init__()
         self.detector, self.propagation = detector, Propagation(steps, alpha, isolated)

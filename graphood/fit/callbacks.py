@@ -1,4 +1,4 @@
-"""What happens around each round: logging, and keeping enough to go on after a kill."""
+"""What happens around each round: keeping enough to go on after a kill."""
 
 import logging
 import signal
@@ -10,12 +10,10 @@ from typing import Any
 import torch
 from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.plugins.io import TorchCheckpointIO
-from tqdm import tqdm
 
 from graphood.data.scenario import stream
 from graphood.errors import GraphoodError
-from graphood.jobs.logs import Tracker
-from graphood.metrics import require_finite
+from graphood.fit.curves import replay
 from graphood.nn.storage import load_tensors, save_tensors
 
 LEAST_INTERVAL = 0.25  # seconds between two saves; a shorter round is quicker to repeat than to keep
@@ -23,41 +21,6 @@ LEAST_INTERVAL = 0.25  # seconds between two saves; a shorter round is quicker t
 # On import, because every process of a fit imports this file.
 for _name in ("lightning.pytorch", "lightning.fabric", "torch.multiprocessing.spawn"):
     logging.getLogger(_name).setLevel(logging.ERROR)
-
-
-class Watch(Callback):
-    """Logs what each round returns, ends a run that diverges, and draws a bar on a terminal."""
-
-    def __init__(self, tracker: Tracker) -> None:
-        self.tracker = tracker
-
-    def on_train_start(self, trainer: Trainer, module: Any) -> None:
-        for row in module.rounds_logged:  # those before a restart
-            self.tracker.log_metrics(row)
-        self.bar = tqdm(
-            initial=trainer.current_epoch,
-            total=trainer.max_epochs,
-            desc=type(module).__name__,
-            unit="round",
-            leave=False,
-            disable=None if trainer.is_global_zero else True,
-        )
-
-    def on_train_batch_end(self, trainer: Trainer, module: Any, outputs: Any, *_: Any) -> None:
-        row: dict[str, Any] = {"round": trainer.current_epoch + 1}
-        for name, value in outputs.items():
-            values = require_finite(torch.as_tensor(value).cpu(), f"the values of {name} in round {row['round']}")
-            row[name] = values if torch.is_tensor(value) else value
-        module.rounds_logged.append(row)
-        self.tracker.log_metrics(row)
-        self.bar.update()
-
-    def on_train_end(self, trainer: Trainer, module: Any) -> None:
-        self.bar.close()
-
-    def on_exception(self, trainer: Trainer, module: Any, exception: BaseException) -> None:
-        if hasattr(self, "bar"):
-            self.bar.close()
 
 
 class OwnNoise(Callback):
@@ -84,11 +47,10 @@ class KeepSigterm(Callback):
 
 
 class Resumable(Callback):
-    """Keeps Lightning's checkpoint of the last round, with the state of the random numbers."""
+    """Keeps Lightning's checkpoint of the last round. A quick round is not worth a file."""
 
     def __init__(self, path: Path, data_hash: str) -> None:
         self.path, self.data_hash = path, data_hash
-        self.noise: dict[str, torch.Tensor] = {}
 
     def progress(self) -> Path | None:
         """The checkpoint to go on from, if there is one."""
@@ -102,37 +64,28 @@ class Resumable(Callback):
 
     def on_train_start(self, trainer: Trainer, module: Any) -> None:
         self.saved = time.monotonic()
-
-    def on_train_batch_start(self, trainer: Trainer, module: Any, *_: Any) -> None:
-        if self.noise and trainer.world_size == 1:
-            torch.set_rng_state(self.noise["cpu"])
-            if module.device.type in self.noise.keys() - {"cpu"}:  # the run may have begun on another kind of device
-                torch.get_device_module(module.device).set_rng_state(self.noise[module.device.type], module.device)
-        self.noise = {}
+        replay(trainer.logger, module.history)
 
     def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
         # A restart must have a round left.
-        last = trainer.should_stop or trainer.current_epoch + 1 == trainer.max_epochs
+        last = trainer.should_stop or trainer.current_epoch + 1 == trainer.max_epochs or module.out_of_steps
         if not last and trainer.strategy.broadcast(time.monotonic() - self.saved >= LEAST_INTERVAL):
             trainer.save_checkpoint(self.path)
             self.saved = time.monotonic()
 
     def on_save_checkpoint(self, trainer: Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
         checkpoint["data_hash"] = self.data_hash
-        checkpoint["noise"] = {"cpu": torch.get_rng_state()}
-        if module.device.type != "cpu":
-            checkpoint["noise"][module.device.type] = torch.get_device_module(module.device).get_rng_state(
-                module.device
-            )
 
     def on_load_checkpoint(self, trainer: Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
-        self.noise = checkpoint["noise"]
         if trainer.is_global_zero:
-            print(f"Resuming after round {checkpoint['epoch'] + 1} of {trainer.max_epochs}.", flush=True)
+            print(f"Resuming after round {checkpoint['epoch'] + 1} of {module.rounds}.", flush=True)
 
 
 class AtomicFiles(TorchCheckpointIO):
+    """Checkpoints are written whole, and loaded without running code."""
+
     def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
         save_tensors(Path(path), checkpoint)
 
     def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:

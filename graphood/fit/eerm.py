@@ -1,6 +1,6 @@
 """EERM (Wu et al., 2022): one loss in all environments, which editors of the edges try to make differ."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -78,12 +78,12 @@ class Eerm(Supervised):
 
     def configure_optimizers(self) -> Any:
         model = self.optimizer_type(self.backbone.parameters(), self.lr, weight_decay=self.weight_decay, fused=True)
-        return [model, torch.optim.AdamW(self.editors.parameters(), self.editor_lr, fused=True)]
+        return self.scheduled(model, torch.optim.AdamW(self.editors.parameters(), self.editor_lr, fused=True))
 
     def step(self, batches: Batches, epoch: int) -> dict[str, Tensor]:
-        of_model, of_editors = self.trainer.optimizers
+        of_model, of_editors = cast(list[Any], self.optimizers())
         beta, graphs = (
-            self.beta + (self.last_beta - self.beta) * epoch / self.epochs,
+            self.beta + (self.last_beta - self.beta) * min(1, epoch / self.epochs),
             list(batches.take(batches.per_epoch)),
         )
         for turn in range(self.editor_steps):

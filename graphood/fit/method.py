@@ -1,68 +1,47 @@
-"""What every training module has in common."""
+"""What every way to train a backbone has in common."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
-from itertools import chain
+from copy import deepcopy
 from typing import Any
 
 import torch
-from lightning.pytorch import LightningModule
 from torch import Tensor, nn
 
+from graphood.data.module import GraphDataModule, Measured
 from graphood.data.pooling import pooled_metric
 from graphood.data.scenario import Development
-from graphood.nn.backbones import Backbone
-from graphood.nn.functional import frozen
-from graphood.nn.stateful import Stateful
-
-
-class Stepwise(Stateful, LightningModule):
-    """A module that takes its own optimiser steps, many in each of `rounds` calls of `training_step`.
-
-    The dict that a call returns is logged: numbers as curves and vectors as histograms.
-    """
-
-    def __init__(self, rounds: int) -> None:
-        super().__init__()
-        self.automatic_optimization = False
-        self.rounds = rounds
-        self.rounds_logged: list[dict[str, Any]] = []
-        self.mixed_precision = False  # the trainer sets it
-
-    def descend(self, optimizer: Any, loss: Any) -> Tensor:
-        # Lightning's wrapper adds hooks that nothing here uses, and a tenth to a small graph's step.
-        optimizer = getattr(optimizer, "optimizer", optimizer)
-        optimizer.zero_grad()
-        self.manual_backward(loss)
-        optimizer.step()
-        return loss.detach()
-
-    def low_precision(self) -> AbstractContextManager[Any]:
-        """For wide dense networks. Sparse products, losses and scores are not safe in bfloat16."""
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed_precision)
-
-    def snapshot(self) -> dict[str, Tensor]:
-        """A copy of the weights and buffers, for `restore`."""
-        return {name: value.detach().clone() for name, value in chain(self.named_parameters(), self.named_buffers())}
-
-    def restore(self, snapshot: dict[str, Tensor]) -> None:
-        self.load_state_dict(snapshot, strict=False)
+from graphood.data.sources.pyg import as_graph
+from graphood.errors import GraphoodError
+from graphood.fit.stepwise import Prediction, Scheduler, Stepwise
+from graphood.graph import Graph
+from graphood.metrics import detection_metrics
+from graphood.nn.backbones import Backbone, Forward
+from graphood.nn.functional import energy, frozen
 
 
 class Method(Stepwise):
-    """Trains a backbone, and perhaps its detector, on `Batches`. `notes` are shown beside the results."""
+    """Trains a backbone, and perhaps its detector, on `Batches`. `notes` are shown beside the results.
 
+    Calling it on a graph gives the logits. With no `detector`, a node's score is its energy.
+    """
+
+    takes_labels = True
     needs_exposure = False
     needs_target = False  # whether it trains on the unlabelled target graph, which it then gets as its exposure nodes
     takes_samples = True
     trains_detector = True
     passes = 1  # of the backbone that a step holds at once
 
-    def __init__(self, backbone: Backbone, detector: nn.Module, rounds: int) -> None:
-        super().__init__(rounds)
+    def __init__(
+        self, backbone: Backbone, detector: nn.Module | None, rounds: int, scheduler: Scheduler | None = None
+    ) -> None:
+        super().__init__(rounds, scheduler)
         self.backbone, self.detector = backbone, detector
         self.takes_samples &= backbone.takes_samples
         self.notes: list[str] = []
+        self._prepared, self._fitted = False, list[Any]()  # in a list, so that the copy is no submodule
+
+    def forward(self, graph: Any) -> Tensor:
+        return self.backbone(as_graph(graph).to(self.device))
 
     def check(self, development: Development) -> None:
         """Refuse, before any training, data that lacks what the method needs."""
@@ -74,6 +53,44 @@ class Method(Stepwise):
         """Named energies of training nodes, and named thresholds, to draw after fitting."""
         return {}, {}
 
+    def prepare(self, development: Development) -> None:
+        if (expected := self.backbone.num_features) != development.num_features:
+            raise GraphoodError(f"the backbone takes {expected} features, and the data has {development.num_features}")
+        if not self._prepared:
+            self.attach(development)
+        self._prepared = True
+
+    def setup(self, stage: str) -> None:
+        super().setup(stage)
+        if stage == "fit":
+            self.check(self._data.development)
+            self.prepare(self._data.development)
+
+    def on_test_start(self) -> None:
+        """A copy is fitted, because fitting changes the shapes that a checkpoint must match."""
+        with self.evaluating():
+            self._fitted = [detector := deepcopy(self.detector)]
+            if detector is not None and hasattr(detector, "fit") and self._data.has_labels:
+                detector.fit(self.backbone, self._data.development.to(self.device))  # type: ignore[operator]
+
+    on_predict_start = on_test_start
+
+    def predict_step(self, graph: Graph) -> Prediction:
+        with self.evaluating():
+            forward, (detector,) = Forward(self.backbone, graph), self._fitted
+            return Prediction(forward.logits, energy(forward.logits) if detector is None else detector.score(forward))
+
+    def test_step(self, batch: Measured) -> None:
+        """Also logs `test/TARGET/auroc` and its like, for each shifted target."""
+        super().test_step(batch)
+        for name, target in batch.targets.items():
+            scores = (
+                torch.cat([self.predict_step(n.graph.to(self.device))[1][n.index] for n in group]).cpu()  # type: ignore[index]
+                for group in (target.inliers, target.outliers)
+            )
+            figures = detection_metrics(*scores)
+            self.log_dict({f"test/{name}/{key}": figure for key, figure in figures.items()}, batch_size=1)
+
     def validation_score(self, development: Development) -> float:
         self.share_statistics()
         with frozen(self.backbone):
@@ -82,11 +99,12 @@ class Method(Stepwise):
 
     def share_statistics(self) -> None:
         """BatchNorm's statistics differ between processes, and all must validate, and so choose, alike."""
-        if self._trainer is not None and self.trainer.world_size > 1:
+        if torch.distributed.is_initialized() and self.trainer.world_size > 1:
             for buffer in self.backbone.buffers():
                 torch.distributed.broadcast(buffer, src=0)
 
-
-def means(steps: Sequence[dict[str, Tensor]]) -> dict[str, Tensor]:
-    """The mean of each named loss over some steps."""
-    return {name: torch.stack([step[name].detach() for step in steps]).mean() for name in (steps[0] if steps else ())}
+    @property
+    def _data(self) -> GraphDataModule:
+        if not isinstance(data := getattr(self.trainer, "datamodule", None), GraphDataModule):
+            raise GraphoodError(f"{type(self).__name__} needs datamodule=GraphDataModule(data)")
+        return data

@@ -8,6 +8,8 @@ from graphood.options import Weight
 
 
 class Discrepancy(Term):
+    """The central moment discrepancy between the two sides' latents."""
+
     needs_target = True
 
     def __init__(self, weight: Weight) -> None:

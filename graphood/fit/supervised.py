@@ -11,7 +11,8 @@ from graphood.data.dataset import Nodes
 from graphood.data.sampling import Batches
 from graphood.data.scenario import Development
 from graphood.errors import GraphoodError
-from graphood.fit.method import Method, means
+from graphood.fit.method import Method
+from graphood.fit.stepwise import Scheduler, in_full_precision, means
 from graphood.fit.term import Side, Step, Term
 from graphood.graph import Graph
 from graphood.graph.features import joined
@@ -24,23 +25,27 @@ EPOCHS_A_ROUND = 20
 
 
 class Supervised(Method):
-    """Each epoch is one step on the mean loss of the source graphs. The first best epoch is kept."""
+    """Each epoch is one step on the mean loss of the source graphs, plus the `terms`. A round is 20 epochs.
+
+    The fit ends with the first best epoch's weights, by the validation nodes' `select_by`.
+    """
 
     trains_detector = False
 
     def __init__(
         self,
         backbone: Backbone,
-        detector: nn.Module,
-        epochs: Count,
-        optimizer: Literal["adam", "adamw"],
-        lr: Positive,
-        weight_decay: Weight,
-        two_class_loss: Literal["softmax", "sigmoid"],
-        select_by: Literal["loss", "metric", "last"],
+        detector: nn.Module | None = None,
+        epochs: Count = 200,
+        optimizer: Literal["adam", "adamw"] = "adam",
+        lr: Positive = 0.01,
+        weight_decay: Weight = 0.01,
+        two_class_loss: Literal["softmax", "sigmoid"] = "softmax",
+        select_by: Literal["loss", "metric", "last"] = "loss",
         terms: dict[str, Term] | None = None,
+        scheduler: Scheduler | None = None,
     ) -> None:
-        super().__init__(backbone, detector, rounds=math.ceil(epochs / EPOCHS_A_ROUND))
+        super().__init__(backbone, detector, math.ceil(epochs / EPOCHS_A_ROUND), scheduler)
         self.epochs, self.two_class_loss, self.select_by = epochs, two_class_loss, select_by
         self.optimizer_type = torch.optim.AdamW if optimizer == "adamw" else torch.optim.Adam
         self.lr, self.weight_decay = lr, weight_decay
@@ -50,7 +55,7 @@ class Supervised(Method):
             self.needs_exposure |= term.needs_exposure
             self.needs_target |= term.needs_target
         self.passes += self.needs_exposure or self.needs_target
-        self.best = -math.inf
+        self.best, self.epochs_done = -math.inf, 0
         self.best_state: dict[str, Tensor] = {}
         self._messages: dict[Graph, Tensor] = {}
 
@@ -59,15 +64,23 @@ class Supervised(Method):
             raise GraphoodError("this method needs exposure nodes, and this data set and shift have none")
 
     def configure_optimizers(self) -> Any:
-        return self.optimizer_type(self.parameters(), self.lr, weight_decay=self.weight_decay, fused=True)
+        return self.scheduled(
+            self.optimizer_type(self.parameters(), self.lr, weight_decay=self.weight_decay, fused=True)
+        )
 
-    def training_step(self, batches: Batches) -> dict[str, Any]:
-        development, first = batches.development, self.current_epoch * EPOCHS_A_ROUND
-        steps, candidates, end = [], [], min(first + EPOCHS_A_ROUND, self.epochs)
+    @in_full_precision
+    def training_step(self, batches: Batches) -> None:
+        development, first = batches.development, self.epochs_done if self.current_epoch else 0
+        steps, candidates = [], []
+        end = min(first + EPOCHS_A_ROUND, self.epochs) if first < self.epochs else first + EPOCHS_A_ROUND
         for epoch in range(first, end):
+            if self.out_of_steps:
+                break
             steps.append(self.step(batches, epoch))
+            self.epochs_done = epoch + 1
             self._messages.clear()
-            if self.select_by == "last" or ((epoch + 1) % batches.validation_interval and epoch + 1 < end):
+            due = (epoch + 1) % batches.validation_interval == 0 or epoch + 1 == end or self.out_of_steps
+            if self.select_by == "last" or not due:
                 continue
             if self.device.type == "cpu":
                 self.keep_if_best(self.validate(development), development)
@@ -77,7 +90,7 @@ class Supervised(Method):
             self.keep_if_best(outputs, development, state)
         self._messages.clear()
         losses = {f"loss/{name}": loss for name, loss in means(steps).items()}
-        return losses | {"round/id_score": self.validation_score(development)}
+        self.end_round(losses | {"round/id_score": self.validation_score(development)})
 
     def step(self, batches: Batches, epoch: int) -> dict[str, Tensor]:
         """One epoch. Returns its named losses."""
@@ -94,7 +107,7 @@ class Supervised(Method):
         if self.needs_exposure or self.needs_target:
             nodes = batches.exposure()
             other = Side(source.forward if nodes.graph is batch.graph else self.pass_over(nodes.graph), nodes.index)
-        step = Step(source, other, epoch, epoch / self.epochs)
+        step = Step(source, other, epoch, min(1, epoch / self.epochs))
         return losses | {name: cast(Tensor, term(step)) for name, term in self.terms.items()}
 
     def loss(self, logits: Tensor, y: Tensor) -> Tensor:
@@ -109,7 +122,8 @@ class Supervised(Method):
         """The validation nodes' logits."""
         self.share_statistics()
         # The first layer's messages are the same in both modes, so the next training step reuses these.
-        for graph in {n.graph for n in development.validation} & {n.graph for n in development.train}:
+        shared = {n.graph for n in development.validation} & {n.graph for n in development.train}
+        for graph in shared if self.backbone.is_layered else ():
             self._messages[graph] = self.backbone.first.layer.propagate(self.backbone.project(graph.x), graph.edges)
         with frozen(self.backbone):
             return joined([self.pass_over(nodes.graph).logits[nodes.index] for nodes in development.validation])
@@ -125,6 +139,6 @@ class Supervised(Method):
             return CLASSIFICATION_METRICS[development.metric](require_finite(logits, "the logits"), y)
         return -self.loss(logits, y).item()
 
-    def on_train_end(self) -> None:
+    def on_fit_end(self) -> None:
         self.restore(self.best_state)
-        self.best_state = {}
+        self.best, self.best_state = -math.inf, {}

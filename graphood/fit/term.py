@@ -25,6 +25,8 @@ class Side:
 
 @dataclass
 class Step:
+    """What a `Term` sees of one training step."""
+
     source: Side
     other: Side  # the exposure or the target nodes, if a term needs them; else the source's
     epoch: int
@@ -32,6 +34,8 @@ class Step:
 
 
 class Term(nn.Module):
+    """Gives one number for a `Step`, already weighted."""
+
     needs_exposure = False
     needs_target = False
 

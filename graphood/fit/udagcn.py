@@ -33,6 +33,8 @@ class TwinLayer(Layer):
 
 
 class TwinGCN(Backbone, kind="udagcn"):
+    """Two views of the graph share their weights, and attention joins them."""
+
     reads_edge_weights = takes_samples = False
 
     def __init__(
@@ -59,6 +61,8 @@ class TwinGCN(Backbone, kind="udagcn"):
 
 
 class TargetEntropy(Term):
+    """The mean entropy of the predictions on the target graph."""
+
     needs_target = True
 
     def __init__(self, weight: Weight) -> None:

@@ -12,6 +12,8 @@ from graphood.graph.edges import Edges
 
 @dataclass(frozen=True, eq=False)
 class Attributes:
+    """By name, a `Data`'s further tensors."""
+
     of_nodes: dict[str, Tensor]
     of_edges: dict[str, Tensor]
     others: dict[str, Any]

@@ -112,6 +112,10 @@ class Edges:
         """Less the edges of a mask."""
         return Edges(self.index[:, ~dropped], self.num_nodes, None if self.weight is None else self.weight[~dropped])
 
+    def present(self) -> Edges:
+        """Less those of weight 0, which a layer that reads no weights would still follow."""
+        return self if self.weight is None or self.weight.all() else self.without(self.weight == 0)
+
     def reweighted(self, weight: Tensor) -> Edges:
         """The same edges with other weights, at no cost in sorting. A weight of 0 drops an edge."""
         edges = replace(self, weight=weight)

@@ -12,16 +12,16 @@ from matplotlib.figure import Figure
 from torch import Tensor
 
 from graphood.adapt.adapter import Adapter
-from graphood.adapt.adapting import Adapting, Row, check_memory, summarised
+from graphood.adapt.adapting import Row, check_memory, summarised
 from graphood.data.dataset import Nodes
 from graphood.data.scenario import Development, Scenario, Target
 from graphood.errors import GraphoodError
-from graphood.fit.trainer import Hardware
+from graphood.fit.fitter import Fitter
 from graphood.jobs.job import Job
-from graphood.jobs.logs import Tracker
 from graphood.jobs.preparation import Prepared, fit, new_method
 from graphood.jobs.search import Search, Settings, choose
 from graphood.jobs.session import section, start
+from graphood.model.file import save_model
 from graphood.model.frames import prediction_table, score_table
 from graphood.model.model import Model
 from graphood.report import plots
@@ -47,6 +47,8 @@ class Result:
 
 @dataclass
 class Adaptation(Job):
+    """The job of `graphood adapt`."""
+
     adapter: Callable[..., Adapter]
     search: Search
 
@@ -58,13 +60,13 @@ class Adaptation(Job):
             self._check(adapters, run.prepared)
             fitted = fit(self, _toward(run.prepared, names[0]), resumable=True)
             model = fitted.model
-            model.save(self.output_dir / "model.ckpt")
+            save_model(model, self.output_dir / "model.ckpt")
 
             chosen = self._search(candidates, model, run.prepared.scenario.development) if self.search.trials else {}
             validation = self._validate(chosen, model, run.prepared.scenario.development)
             if not run.prepared.needs_target:  # the validation graphs make room for the targets
                 run.prepared = run.prepared.developing(validation=(), calibration=(), exposure=())
-            worker = self if self.trainer.processes == 1 else replace(self, logger=Tracker())
+            worker = replace(self, trainer=self.trainer.unlogged())  # it may go to another process
             results = self.trainer.map(partial(worker._on_target, run.prepared, model, chosen), names)
             metrics = summarised(dict(zip(names, (one.row for one in results), strict=True)), metric)
             metrics["seconds"] = {key: sum(one.seconds[key] for one in results) for key in ("fit", "adapt")}
@@ -92,17 +94,17 @@ class Adaptation(Job):
             for nodes in development.train:
                 check_memory(adapter, backbone, nodes.graph, self.trainer)
 
-    def _on_target(self, prepared: Prepared, model: Model, chosen: Settings, hardware: Hardware, name: str) -> Result:
+    def _on_target(self, prepared: Prepared, model: Model, chosen: Settings, fitter: Fitter, name: str) -> Result:
         seconds, notes, number = {"fit": 0.0}, [], list(_targets(prepared.scenario)).index(name)
         if prepared.needs_target and number:
-            job, development = replace(self, trainer=hardware), prepared.scenario.development
+            job, development = replace(self, trainer=fitter), prepared.scenario.development
             fitted = fit(job, _toward(replace(prepared, start=new_method(job, development)), name))
             model, seconds["fit"] = fitted.model, fitted.seconds
-            model.save(self.output_dir / f"model{number + 1}.ckpt")
+            save_model(model, self.output_dir / f"model{number + 1}.ckpt")
             notes.append(f"model{number + 1}.ckpt was trained for {name}")
         group, started = _targets(prepared.scenario)[name].outliers, time.perf_counter()
-        adapting = Adapting(model.to(hardware.device), self.adapter(**chosen), hardware, self.logger, self.seed)
-        row, outcomes = adapting.target(group, prepared.scenario.development.metric)
+        metric = prepared.scenario.development.metric
+        row, outcomes = model.to(fitter.device).adapt(group, self.adapter(**chosen), fitter, self.seed, metric)
         result = Result(row, seconds | {"adapt": time.perf_counter() - started}, notes=notes)
         for nodes, outcome in zip(group, outcomes, strict=True):
             graph, after = nodes.graph, outcome.after
@@ -122,8 +124,8 @@ class Adaptation(Job):
         return self.search.candidates(fixed) if self.search.trials else [{}]
 
     def _validate(self, settings: Settings, model: Model, development: Development) -> dict[str, Any]:
-        adapting = Adapting(model, self.adapter(**settings), self.trainer, Tracker(), self.seed)
-        rows = {n.graph.name: adapting.target((n,), development.metric)[0] for n in development.validation}
+        adapter, fitter, metric = self.adapter(**settings), self.trainer.unlogged(), development.metric
+        rows = {n.graph.name: model.adapt([n], adapter, fitter, self.seed, metric)[0] for n in development.validation}
         return summarised(rows, development.metric)
 
     def _search(self, candidates: list[Settings], model: Model, development: Development) -> Settings:

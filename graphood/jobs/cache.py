@@ -11,17 +11,18 @@ from graphood.jobs.fingerprint import code_hash, digest
 from graphood.jobs.folder import CONFIG, INCIDENTAL, METRICS, same_config
 from graphood.jobs.job import Job
 from graphood.jobs.loading import load
-from graphood.model.model import Model
+from graphood.model.file import MODULES, load_model
 
 
 def move_to_own_folder(job: Job, parent: Path) -> None:
     description = job.description
     config = {key: value for key, value in description.config.items() if key not in INCIDENTAL}
-    data, _ = load(job, Model.load(job.checkpoint) if job.checkpoint else None)
+    data, _ = load(job, load_model(job.checkpoint) if job.checkpoint else None)
     start = job.checkpoint and hashlib.sha256(job.checkpoint.read_bytes()).hexdigest()
     names = [description.choices.get(group) for group in ("dataset", "shift", "backbone", "method", "adapter")]
     words = re.sub(r"[^\w-]", "_", "-".join(filter(None, names)))
-    job.output_dir = parent / f"{words}-seed{job.seed}-{digest(config, data.hash, start, code_hash(config))[:12]}"
+    code = code_hash(config, *(MODULES.values() if job.checkpoint else ()))  # a file may hold any kind
+    job.output_dir = parent / f"{words}-seed{job.seed}-{digest(config, data.hash, start, code)[:12]}"
     description.config["output_dir"] = str(job.output_dir)
 
 
@@ -35,5 +36,5 @@ def earlier_result(job: Job) -> dict[str, Any] | None:
         return None
     with reading(job.output_dir / METRICS):
         metrics = json.loads((job.output_dir / METRICS).read_bytes())
-    data, _ = load(job, Model.load(job.checkpoint) if job.checkpoint else None)
+    data, _ = load(job, load_model(job.checkpoint) if job.checkpoint else None)
     return metrics if metrics.get("data_hash") == data.hash else None

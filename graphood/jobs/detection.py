@@ -7,13 +7,13 @@ from matplotlib.figure import Figure
 from graphood.data.scenario import Target
 from graphood.data.shifts.none import NoShift
 from graphood.data.shifts.probes import probes
-from graphood.detect.gold.module import Gold
 from graphood.errors import GraphoodError
 from graphood.graph import Graph
 from graphood.jobs.job import Job
 from graphood.jobs.preparation import Fitted, fit, refuse_domain_adaptation
 from graphood.jobs.session import section, start
 from graphood.model.evaluation import Evaluation, planted_faults
+from graphood.model.file import save_model
 from graphood.model.frames import score_table
 from graphood.report.csv_files import write_tables
 from graphood.report.gold_figures import gold_figures
@@ -24,6 +24,8 @@ from graphood.trust.scores import Scores
 
 
 class Training(Job):
+    """The job of `graphood train`."""
+
     def run(self) -> dict[str, Any]:
         if self.checkpoint and isinstance(self.shift, NoShift):
             raise GraphoodError("with checkpoint= and shift=none there is nothing to train or test; use graphood score")
@@ -51,14 +53,14 @@ class Training(Job):
             tables = [detection_table(metrics)] if test.targets else []
             if model.schema or not test.targets:
                 metrics["planted"], notes = planted_faults(model, development)
-                metrics["notes"] += notes + untested_classes(model, test.held_out)
+                metrics["notes"] += notes + untested_classes(model.class_names, model.summary, test.held_out)
                 tables += [planted_table(metrics["planted"])] if metrics["planted"] else []
                 tables += [quality_table(metrics["quality"])] if metrics["quality"] else []
 
-            model.save(self.output_dir / "model.ckpt")
+            save_model(model, self.output_dir / "model.ckpt")
             write_tables(self.output_dir / "scores.csv", rows)
             figures = _figures(fitted, evaluation) if test.targets and self.plots != "none" else {}
-            if self.plots == "all" and isinstance(fitted.method, Gold) and test.targets:
+            if self.plots == "all" and fitted.method and test.targets:
                 figures |= gold_figures(fitted.method, next(iter(test.targets.values())))
             return run.publish(run.title("method"), sections, metrics, tables, figures)
 

@@ -20,6 +20,8 @@ from graphood.graph.sparse import SparseMatrix
 from graphood.jobs.provenance import versions
 
 LIBRARY_FOLDERS = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
+LIBRARIES = {"lightning", "torch", "torch_geometric"}
+SHOWING = ("graphood.report", "graphood.study", "graphood.jobs.logs", "graphood.jobs.wandb_run")
 _of_graphs: WeakKeyDictionary[Graph, str] = WeakKeyDictionary()
 
 
@@ -58,12 +60,15 @@ def _of_tensors(tensors: Iterable[Tensor | None]) -> str:
     return hashed.hexdigest()
 
 
-def code_hash(config: Any) -> str:
-    """Of the files that define the config's `_target_`s, and all that they import. Libraries count by version."""
-    waiting = [target.rpartition(".")[0] for target in _targets(config)]
-    own, files = {name.partition(".")[0] for name in waiting}, dict[str, str]()
+def code_hash(config: Any, *modules: str) -> str:
+    """Of the files that define the config's `_target_`s and our `modules`, and all that they import.
+
+    Libraries count by version. What only shows results does not count.
+    """
+    waiting = [target.rpartition(".")[0] for target in _targets(config)] + [f"graphood.{name}" for name in modules]
+    own, files = {name.partition(".")[0] for name in waiting} - LIBRARIES, dict[str, str]()
     while waiting:
-        if (name := waiting.pop()) not in files and (path := _source(name, own)):
+        if (name := waiting.pop()) not in files and not name.startswith(SHOWING) and (path := _source(name, own)):
             files[name], imported = _read(path, name, path.stat().st_mtime_ns)
             waiting += imported
     return digest(files, versions())

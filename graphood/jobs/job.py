@@ -9,9 +9,7 @@ from graphood.data.preprocess import Preprocess
 from graphood.data.sampling import Sampling
 from graphood.data.scenario import Shift
 from graphood.data.split import Splitter
-from graphood.fit.method import Method
-from graphood.fit.trainer import Hardware
-from graphood.jobs.logs import Tracker
+from graphood.fit.fitter import Fitter
 from graphood.nn.backbones import Backbone
 from graphood.options import Location, Rate, Seed
 
@@ -35,7 +33,7 @@ class Description:
         """The config with no import paths, and each group's choice under `name`."""
         settings = _without_targets(self.config)
         for group, name in self.choices.items():
-            if isinstance(settings.get(group), dict):
+            if isinstance(settings.get(group), dict) and group not in ("callbacks", "logger"):
                 settings[group]["name"] = name
         return settings
 
@@ -63,7 +61,7 @@ class Job:
     split: Splitter
     shift: Shift
     backbone: Callable[[int, int], Backbone]
-    method: Callable[[Backbone], Method]
+    method: Callable[[Backbone], Any]  # gives a Method
     sampling: Sampling
-    trainer: Hardware
-    logger: Tracker
+    trainer: Fitter
+    logger: Callable[..., Any] | None  # gives a logger of Lightning's

@@ -4,12 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from graphood.data.dataset import Dataset, Source
+from graphood.data.dataset import Dataset
 from graphood.data.scenario import Scenario, stream
 from graphood.data.shifts.none import NoShift
-from graphood.data.sources.pyg import Pyg
-from graphood.data.sources.user_tables import UserTables
-from graphood.errors import GraphoodError
 from graphood.jobs.fingerprint import data_hash, digest
 from graphood.jobs.job import Job
 from graphood.model.model import Model
@@ -19,6 +16,8 @@ _last: dict[str, tuple[str, Any]] = {}  # of each stage, the latest result and i
 
 @dataclass
 class Data:
+    """A loaded data set, and what identifies it."""
+
     dataset: Dataset
     hash: str
     labelled: int  # how many nodes of the sources have labels
@@ -60,20 +59,7 @@ def _stage[T](name: str, key: str, make: Callable[[], T], job: Job) -> T:
 def _read(job: Job, model: Model | None, seed: int) -> Data:
     rng = stream(seed, "dataset")
     untouched = rng.bit_generator.state
-    dataset = source_for(job, model).load(job.data_dir, rng)
+    dataset = (model.reading(job.dataset) if model else job.dataset).load(job.data_dir, rng)
     labelled = sum(len(nodes.labelled()) for nodes in dataset.sources)
     preprocessed = (model.preprocess if model else job.preprocess).dataset(dataset)
     return Data(preprocessed, data_hash(dataset), labelled, None if rng.bit_generator.state == untouched else seed)
-
-
-def source_for(job: Job, model: Model | None) -> Source:
-    """A trained model reads tables as it read its own."""
-    if model is None:
-        return job.dataset
-    if isinstance(job.dataset, UserTables):
-        if not model.schema:
-            raise GraphoodError("the model was trained on another data set, and cannot read tables")
-        return replace(job.dataset, schema=model.schema)
-    if model.schema:
-        raise GraphoodError("the model was trained on tables, and needs dataset=csv")
-    return replace(job.dataset, class_names=model.class_names) if isinstance(job.dataset, Pyg) else job.dataset

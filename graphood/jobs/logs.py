@@ -1,49 +1,54 @@
-"""Where a run's curves and results are logged: nowhere, or in a CSV file. `wandb_tracker.py` adds W&B."""
+"""Opening a run's Lightning logger, and closing it with the results."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-import torch
-from lightning.pytorch.loggers import Logger
-
-from graphood.files import atomically
 from graphood.report.text import TextTable
 
 
-class Tracker(Logger):
-    """Keeps nothing. It is a Lightning logger, so a module's `self.log` reaches its subclasses."""
+@contextmanager
+def opened(
+    make: Callable[..., Any] | None, folder: Path, settings: dict[str, Any], name: str, group: str | None
+) -> Iterator[Any]:
+    """Of the logger's options, `save_dir`, `name` and `group` are filled in where they are null."""
+    if make is None:
+        yield None
+        return
+    from lightning.pytorch.loggers import WandbLogger
 
-    name = "graphood"
-    version = None
+    given = {"save_dir": str(folder), "name": name, "group": group}
+    filled = {key: value for key, value in given.items() if settings["logger"].get(key, "") is None}
+    if isinstance(logger := make(**filled), WandbLogger):
+        from graphood.jobs.wandb_run import running
 
-    @contextmanager
-    def tracking(self, folder: Path, settings: dict[str, Any], name: str, group: str | None) -> Iterator[None]:
-        yield
-
-    def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
-        """A value is a number, or a vector to show as a histogram."""
-
-    def log_results(self, metrics: dict[str, Any], table: TextTable | None, plots: Sequence[Path]) -> None:
-        pass
-
-    def log_hyperparams(self, params: Any, *args: Any, **kwargs: Any) -> None:
-        pass
+        with running(make, filled | {"config": flatten(settings)}) as logger:
+            yield logger
+        return
+    status = "failed"
+    try:
+        yield logger
+        status = "success"
+    finally:
+        logger.finalize(status)
 
 
-class CsvTracker(Tracker):
-    """`log.csv`: a row a round, with each histogram's mean."""
+def log_results(logger: Any, metrics: dict[str, Any], table: TextTable | None, plots: Sequence[Path]) -> None:
+    """W&B gets them all. For other loggers they are in the run folder."""
+    if logger is None:
+        return
+    from lightning.pytorch.loggers import WandbLogger
 
-    @contextmanager
-    def tracking(self, folder: Path, settings: dict[str, Any], name: str, group: str | None) -> Iterator[None]:
-        self.rows: list[dict[str, Any]] = []
-        try:
-            yield
-        finally:
-            with atomically(folder / "log.csv") as file:
-                pd.DataFrame(self.rows).to_csv(file, index=False, float_format="%.7g")
+    if isinstance(logger, WandbLogger):
+        from graphood.jobs.wandb_run import upload
 
-    def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
-        self.rows.append({key: v.float().mean().item() if torch.is_tensor(v) else v for key, v in metrics.items()})
+        upload(logger, flatten(metrics), table, plots)
+
+
+def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Keys are joined by slashes, because W&B's panels read a dot as nesting."""
+    flat: dict[str, Any] = {}
+    for key, value in nested.items():
+        flat |= flatten(value, f"{prefix}{key}/") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat

@@ -1,32 +1,26 @@
 """From a job to a scenario and a model, by training or from a checkpoint."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any
 
 import torch
-from torch import Tensor
 
-from graphood.adapt.summary import Summary
-from graphood.data.dataset import Dataset, Nodes
+from graphood.data.dataset import Dataset
 from graphood.data.scenario import Development, Scenario
-from graphood.detect.detector import Detector
-from graphood.detect.threshold import Calibration
 from graphood.errors import GraphoodError
-from graphood.fit.callbacks import Resumable
-from graphood.fit.method import Method
-from graphood.graph import Graph
-from graphood.jobs.folder import PROGRESS
 from graphood.jobs.job import Job
 from graphood.jobs.loading import Data, load
 from graphood.jobs.training import check_training, train
 from graphood.memory import require_memory
-from graphood.model.known import Known
+from graphood.model.file import load_model
 from graphood.model.model import Model
+from graphood.model.training import Origin, assemble
 from graphood.nn.backbones import Backbone
 from graphood.nn.layers import Layer
+
+if TYPE_CHECKING:  # scoring imports no Lightning
+    from graphood.fit.method import Method
 
 # With a checkpoint these come from the file. The seed of the split and the shift does too.
 MODEL_SETTINGS = ("preprocess", "backbone", "method")
@@ -51,7 +45,7 @@ class Prepared:
 
     @property
     def needs_target(self) -> bool:
-        return isinstance(self.start, Method) and self.start.needs_target
+        return not isinstance(self.start, Model) and self.start.needs_target
 
     def developing(self, **changes: Any) -> Prepared:
         development = replace(self.scenario.development, **changes)
@@ -60,6 +54,8 @@ class Prepared:
 
 @dataclass
 class Fitted:
+    """A model, and what its fit left to report."""
+
     model: Model
     notes: list[str]
     seconds: float
@@ -70,7 +66,8 @@ def prepare(job: Job) -> Prepared:
     """Everything that can be refused is refused here, before any training."""
     settings = job.description.settings
     settings.pop("generator", None)  # it is under `method` too, where a method has one
-    model = Model.load(job.checkpoint) if job.checkpoint else None
+    model = load_model(job.checkpoint) if job.checkpoint else None
+    job.trainer.check()
     data, scenario = load(job, model)
     development = scenario.development
     if model is None:
@@ -78,8 +75,8 @@ def prepare(job: Job) -> Prepared:
             raise GraphoodError("the training nodes hold only one class; label more nodes")
         method = new_method(job, development)
         method.check(development)
-        for part in (method.backbone, cast(Detector, method.detector)):
-            part.describe()  # fails now if it could not be saved later
+        for part in filter(None, (method.backbone, method.detector)):
+            part.describe()  # type: ignore[operator]  # fails now if it could not be saved later
         check_training(job, method, development)
         prepared = Prepared(scenario, method, settings, data)
     else:
@@ -97,7 +94,7 @@ def prepare(job: Job) -> Prepared:
 def new_method(job: Job, development: Development) -> Method:
     torch.manual_seed(job.seed)
     method = job.method(job.backbone(development.num_features, len(development.class_names)))
-    method.attach(development)
+    method.prepare(development)
     return method
 
 
@@ -141,11 +138,9 @@ def _refuse_other_settings(job: Job, model: Model) -> None:
 def _check_scoring(job: Job, backbone: Backbone, scenario: Scenario) -> None:
     """Scoring holds the operators, and one layer's input and output."""
     graph = max((n.graph for n in (*scenario.development.train, *scenario.test.held_out)), key=lambda g: g.num_nodes)
-    layers = [module for module in backbone.modules() if isinstance(module, Layer)]
-    needed = 4 * graph.num_nodes * max((one.weight.shape[1] + one.width for one in layers), default=0) + 24 * len(
-        graph.edges
-    )
-    remedy = "lower backbone.hidden" + ", or use trainer=cpu" * (job.trainer.accelerator != "cpu")
+    widths = [one.weight.shape[1] + one.width for one in backbone.modules() if isinstance(one, Layer)]
+    needed = 4 * graph.num_nodes * max(widths, default=0) + 24 * len(graph.edges)
+    remedy = "lower backbone.hidden" + ("" if job.trainer.accelerator == "cpu" else ", or use trainer=cpu")
     require_memory(needed, f"scoring {graph.name}", remedy, job.trainer.device)
 
 
@@ -153,48 +148,13 @@ def fit(job: Job, prepared: Prepared, resumable: bool = False) -> Fitted:
     if isinstance(prepared.start, Model):
         return Fitted(prepared.start.to(job.trainer.device), prepared.notes, seconds=0.0)
     method = prepared.start
-    resume = Resumable(job.output_dir / PROGRESS, prepared.data.hash) if resumable else None
-    seconds = train(job, method, prepared.scenario.development, resume)
+    seconds = train(job, method, prepared.scenario.development, prepared.data.hash if resumable else None)
     started = time.perf_counter()
-    model = assemble(job, prepared, method)
+    model = assembled(job, prepared, method)
     return Fitted(model, prepared.notes + method.notes, seconds + time.perf_counter() - started, method)
 
 
-def assemble(job: Job, prepared: Prepared, method: Method) -> Model:
-    """All that follows training: fit the detector, calibrate it, and summarise the source."""
-    torch.manual_seed(job.seed)  # what follows is then the same, wherever the weights came from
-    development, device = prepared.scenario.development, job.trainer.device
-    backbone, on_device = method.backbone.to(device).eval(), development.to(device)
-    model = Model(
-        job.preprocess,
-        backbone,
-        cast(Detector, method.detector),
-        Calibration(job.false_alarm_rate),
-        list(development.class_names),
-        Known.of(development),
-        prepared.data.labelled,
-        Summary.of(backbone, on_device),
-        {key: prepared.settings[key] for key in (*MODEL_SETTINGS, "seed")},
-        prepared.dataset.schema,
-    ).to(device)
-    _fit_detector(model, on_device)
-    return model
-
-
-@torch.no_grad()
-def _fit_detector(model: Model, development: Development) -> None:
-    model.detector.fit(model.backbone, development.changed(model.undated))
-
-    @cache
-    def scored(graph: Graph) -> tuple[Tensor, Tensor]:
-        forward, watched = model.passes(graph)
-        return model.detector.score(watched), forward.logits
-
-    def pooled(group: Sequence[Nodes]) -> list[Tensor]:
-        return [torch.cat([scored(nodes.graph)[part][nodes.index] for nodes in group]) for part in (0, 1)]
-
-    if model.schema or model.known.rows is not None:  # on the benchmarks, detectors stay as they were published
-        labelled = (*development.train, *development.validation)
-        scores, logits = pooled(labelled)
-        model.calibration.allow_for_classes(scores, torch.cat([nodes.y for nodes in labelled]), logits.shape[1])
-    model.calibration.fit(model.calibration.allowing(*pooled(development.calibration)))
+def assembled(job: Job, prepared: Prepared, method: Method) -> Model:
+    settings = {key: prepared.settings[key] for key in MODEL_SETTINGS}
+    origin = Origin(job.preprocess, prepared.dataset.schema, prepared.data.labelled, settings)
+    return assemble(method, prepared.scenario.development, origin, job.false_alarm_rate, job.seed, job.trainer.device)

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from graphood.adapt.adapter import Adapter, Unadapted
-from graphood.adapt.adapting import Adapting, Row
+from graphood.adapt.adapting import Row
 from graphood.data.dataset import Nodes
 from graphood.data.shifts.none import NoShift
 from graphood.errors import GraphoodError, Shifted
@@ -27,6 +27,8 @@ FOR_TRAINING = ("split", "sampling", "protocol", "isolated_nodes", "weights_dir"
 
 @dataclass
 class Scoring(Job):
+    """The job of `graphood score`."""
+
     adapter: Callable[..., Adapter]
     previous: Location | None
     fail_on_shift: bool
@@ -69,7 +71,7 @@ class Scoring(Job):
         return metrics
 
     def _adapt(self, model: Model, adapter: Adapter, nodes: Nodes, table: pd.DataFrame) -> Row:
-        row, (outcome,) = Adapting(model, adapter, self.trainer, self.logger, self.seed).target((nodes,), "accuracy")
+        row, (outcome,) = model.adapt([nodes], adapter, self.trainer, self.seed)
         table["adapted_prediction"] = class_names(model, outcome.after.logits)
         table["adapted_confidence"] = confidence(outcome.after.logits)
         return row

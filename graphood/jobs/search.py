@@ -20,6 +20,8 @@ Settings = dict[str, Any]
 
 @dataclass
 class Search:
+    """`trials` settings of a `grid`, drawn by `seed`."""
+
     trials: Natural
     seed: Seed
     grid: dict[str, list[Any]]

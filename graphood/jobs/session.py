@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,24 +12,27 @@ from graphood.files import atomically, write_text
 from graphood.graph import Graph
 from graphood.jobs.folder import claim, write_metrics
 from graphood.jobs.job import Job
+from graphood.jobs.logs import log_results, opened
 from graphood.jobs.preparation import Prepared, prepare
 from graphood.jobs.provenance import provenance, reset_peak_memory
 from graphood.model.model import Model
 from graphood.report.page import Section, render
 from graphood.report.text import TextTable, column_table
 from graphood.trust.scores import Scores
-from graphood.trust.verdict import overall, verdict
+from graphood.trust.verdict import overall
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 def section(model: Model, graph: Graph, scores: Scores, table: pd.DataFrame) -> Section:
-    return Section.of(graph.name, verdict(model, graph, scores), table, model.calibration.scores.cpu().numpy())
+    return Section.of(graph.name, model.verdict(graph, scores), table, model.calibration.scores.cpu().numpy())
 
 
 @dataclass
 class Run:
+    """A job that has its folder, its inputs and its log."""
+
     job: Job
     prepared: Prepared
 
@@ -38,7 +41,7 @@ class Run:
         method, backbone, dataset, shift = (self.prepared.settings[group].get("name", group) for group in groups)
         if self.prepared.dataset.schema:
             dataset = Path(self.prepared.settings["dataset"]["nodes"]).name
-        return f"{method} with {backbone} on {dataset}" + f", shift {shift}" * (shift != "none")
+        return f"{method} with {backbone} on {dataset}" + ("" if shift == "none" else f", shift {shift}")
 
     def publish(
         self,
@@ -62,7 +65,7 @@ class Run:
         metrics |= {"dropped_edges": dataset.dropped_edges} if dataset.schema else {}
         metrics |= provenance(self.job.trainer.device) | {"data_hash": data.hash, "data_seed": data.seed}
         write_metrics(folder, metrics)
-        self.job.logger.log_results(metrics, tables[0] if tables else None, plots)
+        log_results(self.job.trainer.logger, metrics, tables[0] if tables else None, plots)
         notes = (f"Note: {note}." for note in metrics["notes"])
         print(title, *(f"\n{table}" for table in tables), "", sep="\n")
         print(f"Verdict: {metrics['verdict']['text']}.", *notes, f"Results are in {folder}", sep="\n")
@@ -80,5 +83,11 @@ def start(job: Job) -> Iterator[Run]:
         prepared = prepare(job)
         if prepared.dataset.schema and not job.checkpoint:
             print(column_table(prepared.dataset.schema), end="\n\n", flush=True)
-        with job.logger.tracking(job.output_dir, prepared.settings, name[:120] or "defaults", description.sweep):
-            yield Run(job, prepared)
+        with opened(
+            job.logger, job.output_dir, prepared.settings, name[:120] or "defaults", description.sweep
+        ) as logger:
+            job.trainer = replace(job.trainer, logger=logger, folder=job.output_dir)
+            try:
+                yield Run(job, prepared)
+            finally:
+                job.trainer = job.trainer.unlogged()

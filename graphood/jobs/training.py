@@ -1,17 +1,18 @@
 """Training a method: on whole graphs or on samples, and only once where jobs can share the weights."""
 
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from graphood.data.sampling import Batches, SampledBatches
 from graphood.data.scenario import Development
 from graphood.errors import GraphoodError
-from graphood.fit.callbacks import Resumable
-from graphood.fit.method import Method
 from graphood.jobs.fingerprint import code_hash, digest, nodes_hash
+from graphood.jobs.folder import PROGRESS
 from graphood.jobs.job import Job
 from graphood.memory import require_memory
 from graphood.nn.storage import load_tensors, save_tensors
+
+if TYPE_CHECKING:
+    from graphood.fit.method import Method
 
 
 def is_sampled(job: Job, method: Method, development: Development) -> bool:
@@ -19,12 +20,10 @@ def is_sampled(job: Job, method: Method, development: Development) -> bool:
     if mode == "whole" and shared:
         raise GraphoodError("with sampling.mode=whole every process would do the same work; use one, or samples")
     if (mode == "neighbours" or shared) and not method.takes_samples:
+        group = "method" if method.backbone.takes_samples or method.backbone.is_layered else "backbone"
         option = "trainer=ddp" if shared else "sampling.mode=neighbours"
-        raise GraphoodError(
-            f"method={job.description.choices['method']} needs whole graphs, so it cannot take {option}"
-        )
-    large = any(nodes.graph.is_large for nodes in development.train)
-    return method.takes_samples and (mode == "neighbours" or (mode == "auto" and (large or shared)))
+        raise GraphoodError(f"{group}={job.description.choices[group]} needs whole graphs, so it cannot take {option}")
+    return job.sampling.applies(development, method.takes_samples, job.trainer.processes)
 
 
 def check_training(job: Job, method: Method, development: Development) -> None:
@@ -37,19 +36,27 @@ def check_training(job: Job, method: Method, development: Development) -> None:
     require_memory(needed, "training on the whole graph", remedy, job.trainer.device)
 
 
-def train(job: Job, method: Method, development: Development, resume: Resumable | None) -> float:
-    """Returns the seconds that training took, here or in the job whose weights are used."""
+def train(job: Job, method: Method, development: Development, data_hash: str | None) -> float:
+    """Returns the seconds that training took, here or in the job whose weights are used.
+
+    With a `data_hash`, an interrupted fit goes on.
+    """
+    from graphood.data.module import GraphDataModule
+    from graphood.fit.callbacks import Resumable
+    from graphood.fit.curves import replay
+
     sampled = is_sampled(job, method, development)
-    path = job.weights_dir and job.weights_dir / f"{_key(job, method, development, sampled)[:24]}.pt"
+    path = None
+    if job.weights_dir and job.description.config["callbacks"].keys() <= {"progress"}:  # others must get to run
+        path = job.weights_dir / f"{_key(job, method, development, sampled)[:24]}.pt"
     if path and path.exists():
         kept = load_tensors(path)
         method.load_state_dict(kept["state"], strict=False)
-        for row in method.rounds_logged:
-            job.logger.log_metrics(row)
+        replay(job.trainer.logger, method.history)
         return kept["seconds"]
     started = time.perf_counter()
-    batches = SampledBatches(development, job.sampling, job.seed) if sampled else Batches(development)
-    job.trainer.fit(method, batches, job.logger, resume)
+    resume = Resumable(job.output_dir / PROGRESS, data_hash) if data_hash else None
+    job.trainer.fit(method, GraphDataModule(development, sampling=job.sampling, seed=job.seed), resume)
     seconds = time.perf_counter() - started
     if path:
         state = {
@@ -61,7 +68,7 @@ def train(job: Job, method: Method, development: Development, resume: Resumable 
 
 
 def _trains_detector(method: Method) -> bool:
-    return method.trains_detector or bool(list(method.detector.parameters()))
+    return method.trains_detector or (method.detector is not None and bool(list(method.detector.parameters())))
 
 
 def _key(job: Job, method: Method, development: Development, sampled: bool) -> str:
@@ -71,8 +78,11 @@ def _key(job: Job, method: Method, development: Development, sampled: bool) -> s
     if not _trains_detector(method):
         del config["method"]["detector"]
     groups = [nodes_hash(group) for group in (development.train, development.validation, development.exposure)]
-    code = code_hash(config | {"trainer": job.description.config["trainer"]})
-    return digest(config, groups, development.class_names, development.metric, vars(job.trainer), code)
+    config |= {key: job.description.config[key] for key in ("trainer", "callbacks")}
+    devices = job.trainer.accelerator, job.trainer.processes, job.trainer.mixed_precision
+    return digest(
+        config, groups, development.class_names, development.metric, devices, code_hash(config, "fit.trainer")
+    )
 
 
 def _arguments(node: Any) -> Any:

@@ -1,44 +1,45 @@
-"""What a user keeps, and `model.ckpt`, the file that holds it."""
+"""What a user keeps. The commands and `Monitor` are two doors to it."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
-from importlib import import_module
 from pathlib import Path
-from pkgutil import walk_packages
 from typing import Any, Self
-from zipfile import ZipFile, is_zipfile
 
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from graphood import detect, fit
+from graphood.adapt.adapter import Adapter
+from graphood.adapt.adapting import Adapting, Outcome, Row, measured
 from graphood.adapt.summary import Summary
+from graphood.data.dataset import Nodes, Source
 from graphood.data.preprocess import Preprocess
+from graphood.data.scenario import stream
+from graphood.data.sources.pyg import Pyg
+from graphood.data.sources.user_tables import UserTables
 from graphood.data.tables.quantities import Age, Date
 from graphood.data.tables.schema import Schema
 from graphood.detect.detector import Detector
 from graphood.detect.threshold import Calibration
-from graphood.errors import GraphoodError, reading
+from graphood.errors import GraphoodError
+from graphood.fit.fitter import Fitter
 from graphood.graph import Graph
 from graphood.graph.features import scale_columns
 from graphood.metrics import require_finite
 from graphood.model.known import Known
-from graphood.model.migrations import MIGRATIONS
 from graphood.nn.backbones import Backbone, Forward
-from graphood.nn.part import restore
-from graphood.nn.storage import save_tensors
-from graphood.nn.wrapped import Wrapped
 from graphood.trust.scores import Scores
+from graphood.trust.verdict import moved_columns, verdict
 
-FORMAT, VERSION = "graphood model", 3
 PARTS = ("preprocess", "backbone", "detector", "calibration")
-FACTS = ("class_names", "labelled", "settings")
 
 
 @dataclass(eq=False)
 class Model:
+    """A trained backbone, with all that reading, scoring and adapting a new graph takes."""
+
     preprocess: Preprocess
     backbone: Backbone
     detector: Detector
@@ -93,53 +94,45 @@ class Model:
     def notes(self) -> list[str]:
         return self.calibration.notes(self.labelled)
 
-    def save(self, path: Path) -> None:
-        contents: dict[str, Any] = {"format": FORMAT, "version": VERSION}
-        contents |= {name: getattr(self, name).store() for name in PARTS}
-        contents |= {name: getattr(self, name) for name in FACTS}
-        contents |= {"summary": vars(self.summary), "known": vars(self.known)}
-        contents |= {"schema": self.schema and self.schema.store()}
-        save_tensors(path, contents)
+    def at(self, false_alarm_rate: float) -> Self:
+        """The same model with another threshold."""
+        calibration = copy(self.calibration)
+        calibration.false_alarm_rate = false_alarm_rate
+        return replace(self, calibration=calibration)
 
-    @classmethod
-    def load(cls, path: Path, network: nn.Module | None = None) -> Self:
-        """`network` is the user's own PyG model, if the file was made from one: the file holds its weights alone."""
-        for package in (detect, fit):  # a kind is known once its class is imported
-            for module in walk_packages(package.__path__, f"{package.__name__}."):
-                import_module(module.name)
-        contents = _read(path)
-        if not isinstance(contents, dict) or contents.get("format") != FORMAT:
-            raise GraphoodError(f"checkpoint={path} is not a graphood model")
-        with reading(path):
-            if contents["version"] > VERSION:
-                raise GraphoodError(
-                    f"checkpoint={path} has format version {contents['version']}, and this graphood reads up to"
-                    f" {VERSION}; upgrade graphood"
-                )
-            for version in range(contents["version"], VERSION):
-                MIGRATIONS[version](contents)
-            parts = {name: restore(contents[name]) for name in PARTS if contents[name]["kind"] != Wrapped.kind}
-            if "backbone" not in parts:
-                parts["backbone"] = Wrapped.restore(contents["backbone"], network)
-            facts = {name: contents[name] for name in FACTS}
-            schema = contents["schema"] and Schema.restore(contents["schema"])
-            facts |= {"known": Known(**contents["known"]), "summary": Summary(**contents["summary"])}
-            return cls(**parts, **facts, schema=schema)
+    def verdict(self, graph: Graph, scores: Scores) -> dict[str, Any]:
+        new = ~self.known(Nodes.unlabelled(graph))
+        return verdict(graph, scores, new, self.calibration, moved_columns(graph, self.summary, self.schema))
+
+    def adapt(
+        self, group: Sequence[Nodes], adapter: Adapter, fitter: Fitter, seed: int, metric: str = "accuracy"
+    ) -> tuple[Row, list[Outcome]]:
+        """Adapt to each graph alone. The labels only measure the gain."""
+        adapter.check(self.backbone)
+        adapting = Adapting(self.backbone, self.summary, adapter, fitter, seed)
+        outcomes = [adapting(nodes.graph) for nodes in group]
+        return measured(group, outcomes, metric), outcomes
+
+    def reading(self, source: Source) -> Source:
+        """Tables are read as the model's own were."""
+        if isinstance(source, UserTables):
+            if not self.schema:
+                raise GraphoodError("the model was trained on another data set, and cannot read tables")
+            return replace(source, schema=self.schema)
+        if self.schema:
+            raise GraphoodError("the model was trained on tables, and needs dataset=csv")
+        return replace(source, class_names=self.class_names) if isinstance(source, Pyg) else source
+
+    def read(self, source: Source) -> tuple[Nodes, list[str]]:
+        """Of a user's graph, the nodes that the model was not fitted on; and the notes of reading it."""
+        dataset = self.reading(source).load(Path(), stream(0, "dataset"))
+        nodes, expected = self.preprocess.dataset(dataset).only_source, self.backbone.num_features
+        if nodes.graph.num_features != expected:
+            raise GraphoodError(f"the model was trained on {expected} features, and gets {nodes.graph.num_features}")
+        return nodes[~self.known(nodes)], list(dataset.notes)
 
 
 def categorical(codes: Tensor, words: Sequence[str]) -> pd.Categorical:
     """`words[code]` for each code, in a byte a node. The words need not differ."""
     places, distinct = pd.factorize(np.array(words, dtype=object))
     return pd.Categorical.from_codes(places[codes.numpy()], distinct)
-
-
-def _read(path: Path) -> Any:
-    with reading(path), path.open("rb") as file:
-        if not is_zipfile(file):
-            raise GraphoodError(f"checkpoint={path} is cut off, or is not a graphood model")
-        if ZipFile(file).testzip():  # torch checks no checksums, and would load damaged weights
-            raise GraphoodError(f"checkpoint={path} is damaged")
-    try:
-        return torch.load(path, map_location="cpu", weights_only=True)
-    except Exception as error:
-        raise GraphoodError(f"checkpoint={path} is not a graphood model") from error

@@ -1,9 +1,9 @@
-"""The node classifiers. Each is `embed` then `head`, over layers that can be run singly."""
+"""The node classifiers. Each is `embed` and then `head`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import ClassVar, cast
+from typing import Any, ClassVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -59,26 +59,40 @@ class Block(nn.Module):
 
 
 class Backbone(Part):
-    """`layers - 1` blocks of `hidden_layer(inputs)`, then `last_layer(inputs)` to the logits."""
+    """A node classifier: `embed` gives N x `width` latents, and `head` turns those into N x classes logits.
+
+    Pass `width`, and write both from any layers, such as PyG's. Or name graphood's layers: `layers - 1` blocks of
+    `hidden_layer(inputs)`, then `last_layer(inputs)`. Those begin with a linear map, so sparse features stay sparse
+    under an adapter's changes.
+    """
 
     reads_edge_weights = takes_samples = True
 
     def __init__(
         self,
         num_features: int,
-        hidden_layer: Callable[[int], Layer],
-        last_layer: Callable[[int], Layer],
-        activation: nn.Module,
-        layers: int,
-        batch_norm: bool,
-        dropout: float,
+        hidden_layer: Callable[[int], Layer] | None = None,
+        last_layer: Callable[[int], Layer] | None = None,
+        activation: nn.Module | None = None,
+        layers: int = 2,
+        batch_norm: bool = True,
+        dropout: float = 0.0,
+        *,
+        width: int | None = None,
     ) -> None:
         super().__init__()
-        self.num_features = self.width = num_features
+        self.num_features, self.width = num_features, width or num_features
+        self.is_layered = hidden_layer is not None
+        if hidden_layer is None or last_layer is None:
+            # Other layers may count a sample's loops as edges, or a weight of 0 as 1. A subclass may know better.
+            subclasses = type(self).__mro__[: type(self).__mro__.index(Backbone)]
+            declared = {name for kind in subclasses for name in vars(kind)}
+            vars(self).update(dict.fromkeys({"reads_edge_weights", "takes_samples"} - declared, False))
+            return
         self.blocks = nn.ModuleList()
         for _ in range(layers - 1):
             layer = hidden_layer(self.width)
-            self.blocks.append(Block(layer, activation, batch_norm, dropout))
+            self.blocks.append(Block(layer, activation or nn.ReLU(), batch_norm, dropout))
             self.width = layer.width
         self.last = last_layer(self.width)
 
@@ -92,23 +106,31 @@ class Backbone(Part):
         """The latents, N x width: what the last layer reads."""
         return self.resume(self.first(graph.x, graph.edges), graph.edges)
 
-    def project(self, x: Features) -> Tensor:
-        """The first linear map. A change to the features can be mapped alone, and added."""
-        return x @ self.first.layer.weight
+    def project(self, x: Any) -> Tensor:
+        """The first linear map, or the identity if it is not known. A change to the features can be mapped alone."""
+        return x @ self.first.layer.weight if self.is_layered else x.to_dense()
 
     def project_back(self, gradient: Tensor) -> Tensor:
         """From a gradient with respect to `project(x)` to one with respect to x."""
-        return gradient @ self.first.layer.weight.T
+        return gradient @ self.first.layer.weight.T if self.is_layered else gradient
+
+    def begin(self, projected: Tensor, graph: Graph) -> Tensor:
+        """The earliest hidden layer that can be read, with `projected` in place of the graph's own features."""
+        if self.is_layered:
+            return self.first.from_projection(projected, graph.edges)
+        edges = graph.edges if self.reads_edge_weights else graph.edges.present()
+        return self.embed(replace(graph, x=projected, edges=edges))
 
     def embed_projected(self, projected: Tensor, graph: Graph) -> Tensor:
-        """`embed`, with `projected` in place of the graph's own projected features."""
-        return self.resume(self.first.from_projection(projected, graph.edges), graph.edges)
+        return self.resume(self.begin(projected, graph), graph.edges)
 
     def predict_projected(self, projected: Tensor, graph: Graph) -> Tensor:
         return self.head(self.embed_projected(projected, graph), graph)
 
     def embed_affine(self, graph: Graph, scale: Tensor, offset: Tensor) -> Tensor:
-        """`embed` of the features `x * scale + offset`, which are never formed, so sparse ones stay sparse."""
+        """`embed` of the features `x * scale + offset`, which graphood's layers never form."""
+        if not self.is_layered:
+            return self.embed_projected(self.project(graph.x) * scale + offset, graph)
         weight = self.first.layer.weight
         return self.embed_projected((graph.x @ (scale[:, None] * weight)).add_(offset @ weight), graph)
 
@@ -118,6 +140,8 @@ class Backbone(Part):
 
     def footprint(self, graph: Graph) -> int:
         """About how many bytes a training step on the whole graph holds."""
+        if not self.is_layered:  # PyG's layers hold a few messages an edge
+            return 4 * (graph.num_nodes * (self.num_features + 12 * self.width) + 4 * len(graph.edges) * self.width)
         layers = [module for module in self.modules() if isinstance(module, Layer)]
         of_nodes = sum(2 * layer.weight.shape[1] + 3 * layer.width for layer in layers) * graph.num_nodes
         return 4 * (of_nodes + (8 + sum(layer.numbers_an_edge for layer in layers)) * len(graph.edges))
@@ -127,8 +151,8 @@ class Backbone(Part):
         return cast(Block, self.blocks[0])
 
     def resume(self, hidden: Tensor, edges: Edges) -> Tensor:
-        """From the first block's output to the latents."""
-        for block in list(self.blocks)[1:]:
+        """From what `begin` gives to the latents."""
+        for block in list(self.blocks)[1:] if self.is_layered else ():
             hidden = block(hidden, edges)
         return hidden
 
@@ -163,6 +187,8 @@ class Forward:
 
 
 class Convolutional(Backbone):
+    """`layers - 1` blocks of width `hidden` with BatchNorm and ReLU, and a last layer to the classes."""
+
     layer_type: ClassVar[type[GCNLayer | SAGELayer]]
 
     def __init__(
@@ -179,10 +205,14 @@ class Convolutional(Backbone):
 
 
 class GCN(Convolutional, kind="gcn"):
+    """Each layer is D^-1/2 (A + I) D^-1/2 H W + b (Kipf and Welling, 2017)."""
+
     layer_type = GCNLayer
 
 
 class SAGE(Convolutional, kind="sage"):
+    """Each layer is H W1 + D^-1 A H W2 + b (Hamilton et al., 2017)."""
+
     layer_type = SAGELayer
 
 
@@ -208,10 +238,14 @@ class Attentional(Backbone):
 
 
 class GAT(Attentional, kind="gat"):
+    """Each head weighs neighbours by softmax_j LeakyReLU(a^T [W h_i, W h_j]) (Velickovic et al., 2018)."""
+
     layer_type, activation_type = GATLayer, nn.ELU
 
 
 class Transformer(Attentional, kind="transformer"):
+    """Each head weighs neighbours by softmax_j (q_i^T k_j / sqrt(d)), and a node keeps its own map (Shi et al., 2021)."""
+
     layer_type, activation_type = TransformerLayer, nn.ReLU
 
 

@@ -27,6 +27,8 @@ def fan_in(rows: int, columns: int) -> Tensor:
 
 
 class Layer(nn.Module):
+    """From N x inputs to N x `width`: `propagate(x @ weight, edges) + bias`."""
+
     numbers_an_edge = 0  # that a training step holds
 
     def __init__(self, weight: Tensor, width: int) -> None:
@@ -97,6 +99,8 @@ def by_hop(operator: SparseMatrix, z: Tensor, hops: int) -> list[Tensor]:
 
 
 class AttentionLayer(Layer):
+    """A layer whose `width` is shared out among its heads."""
+
     def __init__(self, weight: Tensor, width: int, heads: int) -> None:
         super().__init__(weight, width)
         if width % heads:

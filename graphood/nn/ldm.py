@@ -40,13 +40,13 @@ class LatentDiffusion(LearnedGenerator):
     def __init__(
         self,
         width: int,
-        hidden: Count,
-        timesteps: Count,
-        beta_start: Rate,
-        beta_end: Rate,
-        predict: Literal["v", "noise"],
-        sampling_steps: Count | None,
-        standardize: bool,
+        hidden: Count = 128,
+        timesteps: Count = 600,
+        beta_start: Rate = 0.0001,
+        beta_end: Rate = 0.02,
+        predict: Literal["v", "noise"] = "v",
+        sampling_steps: Count | None = 10,
+        standardize: bool = True,
     ) -> None:
         super().__init__(width, standardize)
         if beta_start > beta_end:

@@ -20,6 +20,8 @@ MANY = 30  # nodes, whose logits would not all pass for probabilities by chance
 
 
 class Logits(NamedTuple):
+    """A network's output, with any last squashing undone."""
+
     values: Tensor  # a column an output
     squash: str | None  # that the network ended in
 

@@ -29,6 +29,8 @@ Offset = LowRank | Scaled | Tensor
 
 
 class Prompt(nn.Module):
+    """Gives an N x d offset for each view, from one learned array."""
+
     def __init__(self, *shape: int) -> None:
         super().__init__()
         self.learned = nn.Parameter(torch.zeros(shape))

@@ -9,7 +9,11 @@ from graphood.options import Count
 
 
 class VAE(LearnedGenerator):
-    def __init__(self, width: int, encoder: Count, decoder: Count, code: Count, standardize: bool) -> None:
+    """Decodes a Gaussian code of `code` numbers. `encoder` and `decoder` are the hidden widths."""
+
+    def __init__(
+        self, width: int, encoder: Count = 512, decoder: Count = 256, code: Count = 32, standardize: bool = True
+    ) -> None:
         super().__init__(width, standardize)
         self.code = code
         self.encoder = mlp(width, encoder, 2 * code)

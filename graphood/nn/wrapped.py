@@ -2,7 +2,6 @@
 
 import inspect
 from copy import deepcopy
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -11,10 +10,8 @@ from torch.overrides import TorchFunctionMode
 
 from graphood.errors import GraphoodError
 from graphood.graph import Graph
-from graphood.graph.features import Features, as_dense
 from graphood.nn.backbones import Backbone
 from graphood.nn.logits import Logits, Unsquashing, require_logits
-from graphood.nn.part import Part
 
 
 class Wrapped(Backbone, kind="wrapped"):
@@ -27,8 +24,8 @@ class Wrapped(Backbone, kind="wrapped"):
     network: nn.Module
 
     def __init__(self, num_features: int, inputs: list[str] | None = None) -> None:
-        Part.__init__(self)
-        self.num_features, self.inputs = num_features, inputs
+        super().__init__(num_features)
+        self.inputs = inputs
 
     @classmethod
     @torch.no_grad()
@@ -93,19 +90,6 @@ class Wrapped(Backbone, kind="wrapped"):
 
     def footprint(self, graph: Graph) -> int:
         return 0  # it cannot be known
-
-    def project(self, x: Features) -> Tensor:
-        """The network hides its first map, so the features stand in for their projection."""
-        return as_dense(x)
-
-    def project_back(self, gradient: Tensor) -> Tensor:
-        return gradient
-
-    def embed_projected(self, projected: Tensor, graph: Graph) -> Tensor:
-        return self.embed(replace(graph, x=projected))
-
-    def embed_affine(self, graph: Graph, scale: Tensor, offset: Tensor) -> Tensor:
-        return self.embed(replace(graph, x=as_dense(graph.x) * scale + offset))
 
     def head(self, hidden: Tensor, graph: Graph) -> Tensor:
         return hidden

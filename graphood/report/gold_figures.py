@@ -28,7 +28,9 @@ class Seen(NamedTuple):
     logits: list[Tensor]  # the detector's
 
 
-def gold_figures(method: Gold, target: Target) -> dict[str, Figure]:
+def gold_figures(method: object, target: Target) -> dict[str, Figure]:
+    if not isinstance(method, Gold):
+        return {}
     moments = list(_replay(method, target))
     figures = {"moments": _moments(moments, method.detector.use_mlp), "latents": _latents([moments[0], moments[-1]])}
     return figures | ({"logits": _logits(moments[-1])} if method.detector.use_mlp else {})
@@ -37,7 +39,7 @@ def gold_figures(method: Gold, target: Target) -> dict[str, Figure]:
 @torch.no_grad()
 def _replay(method: Gold, target: Target) -> Iterator[Seen]:
     """The last moment is the end of training, so the method is left as it was."""
-    device = method.backbone.last.weight.device
+    device = next(method.backbone.parameters()).device
 
     def real(nodes: Nodes) -> tuple[Tensor, Tensor]:
         forward = Forward(method.backbone, nodes.graph.to(device))

@@ -28,6 +28,8 @@ MARK = '<meta name="generator" content="graphood report">'
 
 @dataclass
 class Chapter:
+    """The part of a report on one table or sweep."""
+
     title: str
     notes: list[str]
     sheets: list[Sheet]

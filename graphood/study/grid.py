@@ -38,6 +38,8 @@ class Slot:
 
 
 class Column(NamedTuple):
+    """One column of a grid."""
+
     label: str
     members: tuple[str, ...]  # several for a declared mean
     target: str = ""
@@ -45,6 +47,8 @@ class Column(NamedTuple):
 
 @dataclass
 class Grid:
+    """Runs by row and column."""
+
     title: str
     command: str
     figures: list[str]

@@ -9,6 +9,8 @@ from graphood.study.records import Record
 
 
 class Case(NamedTuple):
+    """What a published figure was measured on."""
+
     command: str
     dataset: str
     shift: str  # or mean, over a data set's shifts
@@ -30,6 +32,8 @@ class Case(NamedTuple):
 
 
 class Published(NamedTuple):
+    """A paper's figure, and its source."""
+
     value: str  # as printed, with any deviation after a ±
     source: str
 

@@ -16,6 +16,8 @@ COMMANDS = {"Training": "train", "Adaptation": "adapt", "Scoring": "score"}
 
 
 class Measure(NamedTuple):
+    """A figure of a run, and how a report shows it."""
+
     title: str
     path: tuple[str, ...]  # in metrics.json; one under `mean` is under each target too
     scale: float = 100

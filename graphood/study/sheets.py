@@ -14,6 +14,8 @@ LEVEL = 0.05
 
 @dataclass
 class Sheet:
+    """A table of text, with its title and caption."""
+
     title: str
     header: list[str]
     rows: list[list[str]]

@@ -11,6 +11,8 @@ from graphood.study.records import MEASURES
 
 
 class Difference(NamedTuple):
+    """Of a row from the baseline."""
+
     mean: float
     p: float | None  # two-sided; there is none with one seed
 

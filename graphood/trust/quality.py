@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from graphood.adapt.summary import Summary
 from graphood.data.dataset import Nodes
 from graphood.data.tables.table import listed
 from graphood.metrics import accuracy, macro_f1
-from graphood.model.model import Model
 from graphood.trust.scores import Scores
 
 
@@ -32,12 +32,12 @@ def quality(parts: Sequence[Tensor]) -> dict[str, dict[str, Any]] | None:
     return {"all": figures(flagged >= 0), "unflagged": figures(flagged == 0), "flagged": figures(flagged == 1)}
 
 
-def untested_classes(model: Model, held_out: Sequence[Nodes]) -> list[str]:
+def untested_classes(class_names: Sequence[str], summary: Summary, held_out: Sequence[Nodes]) -> list[str]:
     """A note on the classes that the measured figures leave out."""
     if not len(y := torch.cat([torch.zeros(0, dtype=torch.long), *(nodes.labelled().y for nodes in held_out)])):
         return []
-    absent = (y.bincount(minlength=len(model.class_names)) == 0) & (model.summary.class_counts > 0)
-    names = [model.class_names[number] for number in absent.nonzero().flatten()]
+    absent = (y.bincount(minlength=len(class_names)) == 0) & (summary.class_counts > 0)
+    names = [class_names[number] for number in absent.nonzero().flatten()]
     return (
         [f"no test node is of the class {listed(names)}, so accuracy and macro F1 say nothing of it"] if names else []
     )

@@ -3,13 +3,14 @@
 from typing import Any
 
 import torch
+from torch import Tensor
 
-from graphood.adapt.summary import column_moments
-from graphood.data.dataset import Nodes
+from graphood.adapt.summary import Summary, column_moments
 from graphood.data.tables.quantities import Age, Date, Number
+from graphood.data.tables.schema import Schema
 from graphood.data.tables.table import listed
+from graphood.detect.threshold import Calibration
 from graphood.graph import Graph
-from graphood.model.model import Model
 from graphood.trust.scores import Scores
 
 MANY = 0.3  # the share of nodes, beyond the false alarms, from which the flags alone show a shifted graph
@@ -17,11 +18,13 @@ LISTED, SHIFTED = 0.25, 1.0  # how far a column has moved, in deviations
 MOST_LISTED = 20
 
 
-def verdict(model: Model, graph: Graph, scores: Scores) -> dict[str, Any]:
-    rate = model.calibration.false_alarm_rate
-    new = ~model.known(Nodes.unlabelled(graph))
+def verdict(
+    graph: Graph, scores: Scores, new: Tensor, calibration: Calibration, moved: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """`new` is a mask of the nodes that the model was not fitted on."""
+    rate = calibration.false_alarm_rate
     flags = scores.flagged[new] if new.sum() >= 100 else scores.flagged  # training nodes are flagged less often
-    share, moved = scores.flagged.double().mean().item(), moved_columns(model, graph)
+    share = scores.flagged.double().mean().item()
     causes = ["its nodes' signals have risen together"] if scores.shifted else []
     if (of_new := flags.double().mean().item()) > rate + MANY + len(flags) ** -0.5:
         among = "" if abs(of_new - share) < 0.01 else f", and {of_new:.0%} of those that the model was not fitted on"
@@ -33,7 +36,7 @@ def verdict(model: Model, graph: Graph, scores: Scores) -> dict[str, Any]:
     shifted: bool | None = bool(causes)
     if causes:
         text = f"shifted: {'; '.join(causes)}"
-    elif model.calibration.can_flag:
+    elif calibration.can_flag:
         text = f"not shifted: {share:.1%} of its nodes are flagged, and up to {rate:.1%} may be on a clean graph"
     else:
         odd = 0 if graph.unseen is None else int((graph.unseen != "").sum())
@@ -58,18 +61,18 @@ def overall(verdicts: dict[str, dict[str, Any]]) -> dict[str, Any]:
     return {"shifted": False, "text": "not shifted", "graphs": verdicts}
 
 
-def moved_columns(model: Model, graph: Graph) -> list[dict[str, Any]]:
+def moved_columns(graph: Graph, summary: Summary, schema: Schema | None) -> list[dict[str, Any]]:
     """How far a column's mean or spread has moved beyond chance, in training's deviations."""
-    summary, size = model.summary, graph.num_nodes
+    size = graph.num_nodes
     means, variances, _ = column_moments([graph])
-    floor = 0.01 if model.schema else 0.1 * summary.column_variances.mean() + 1e-30  # a rare word is no evidence
+    floor = 0.01 if schema else 0.1 * summary.column_variances.mean() + 1e-30  # a rare word is no evidence
     before, after = (summary.column_variances + floor).sqrt(), (variances + floor).sqrt()
     rise, widening = (means - summary.column_means) / before, (after / before).log()
     chance = 4 * (1 / size + 1 / summary.num_nodes) ** 0.5 if size >= 30 else torch.inf
     moved = rise.abs().maximum(widening.abs()) - chance
     # A few wild nodes widen a column as they move its mean, so they cannot make this large.
     whole = (rise.abs() * (before / after).clamp(max=1)).maximum(-widening) - chance >= SHIFTED
-    owners = model.schema.encoding.owners if model.schema else None
+    owners = schema.encoding.owners if schema else None
     found = {finding.column: finding._asdict() for finding in graph.findings}
     telling = summary.class_directions.abs().amax(dim=1) / before >= LISTED
     for feature in moved.argsort(descending=True)[: int((moved >= LISTED).sum())].tolist():

@@ -4,7 +4,7 @@ import pytest
 
 from graphood.adapt.adapter import Adapted, Unadapted
 from graphood.testing import check_adapter
-from tests.helpers import choices
+from tests.helpers import backbones, choices
 
 QUICK = {"goat": ["adapter.steps=4"], "graphcta": ["adapter.rounds=2"], "matcha": ["backbone=gpr", "adapter.steps=5"]}
 
@@ -14,7 +14,7 @@ def test_adapter(adapter):
     check_adapter(f"adapter={adapter}", "method.epochs=15", *QUICK.get(adapter, []))
 
 
-@pytest.mark.parametrize("backbone", [name for name in choices("backbone") if name != "gcn"])
+@pytest.mark.parametrize("backbone", [name for name in backbones() if name != "gcn"])
 @pytest.mark.parametrize("adapter", ["goat", "align", "gtrans"])
 def test_with_other_backbones(adapter, backbone):
     check_adapter(f"adapter={adapter}", f"backbone={backbone}", "method.epochs=15", *QUICK.get(adapter, []))

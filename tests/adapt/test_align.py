@@ -7,13 +7,13 @@ from torch.testing import assert_close
 from graphood.adapt.smoothing import edge_agreement, smooth
 from graphood.graph import Graph
 from graphood.jobs.preparation import fit, prepare
-from tests.helpers import choices, random_graph
+from tests.helpers import backbones, random_graph
 
 GRAPH = ["dataset=synthetic", "dataset.num_nodes=1500", "dataset.num_features=16", "dataset.num_classes=4"]
 ALIGN = [*GRAPH, "adapter=align", "shift=covariate", "method.epochs=40"]
 
 
-@pytest.mark.parametrize("backbone", choices("backbone"))
+@pytest.mark.parametrize("backbone", backbones())
 def test_it_undoes_an_affine_drift_exactly_on_every_backbone(job, backbone):
     run = job(*ALIGN, "shift.kinds=[none]", f"backbone={backbone}", "adapter.propagate=false", entry="adapt")
     prepared = prepare(run)

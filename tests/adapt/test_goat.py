@@ -8,14 +8,14 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from graphood.adapt.goat.module import GoatModule
 from graphood.graph import Graph
-from graphood.jobs.logs import Tracker
-from tests.helpers import SMALL, choices, random_graph
+from tests.helpers import SMALL, backbones, random_graph
 
 
 def module_for(job, graph, *overrides):
     adapting = job(*overrides, entry="adapt")
     torch.manual_seed(0)
-    module = GoatModule(adapting.adapter(), adapting.backbone(graph.num_features, 3), graph.num_nodes, 3)
+    module = GoatModule(adapting.backbone(graph.num_features, 3), adapting.adapter())
+    module.attach(graph, 3)
     for weight in module.prompt.parameters():
         if not weight.any():
             torch.nn.init.normal_(weight, std=0.3)
@@ -23,10 +23,10 @@ def module_for(job, graph, *overrides):
 
 
 def losses_of(module, graph, views):
-    return module.losses(graph, graph.x @ module.backbone.first.layer.weight, views)
+    return module.losses(graph, module.backbone.project(graph.x), views)
 
 
-@pytest.mark.parametrize("backbone", choices("backbone"))
+@pytest.mark.parametrize("backbone", backbones())
 @pytest.mark.parametrize("count", [1, 3])
 def test_the_factored_form_equals_the_direct_one(job, backbone, count):
     graph, results = random_graph(), []
@@ -36,7 +36,7 @@ def test_the_factored_form_equals_the_direct_one(job, backbone, count):
         module.settings = replace(module.settings, factored=factored)
         losses = losses_of(module, graph, views)
         gradients = torch.autograd.grad(sum(losses.values()), list(module.prompt.parameters()))
-        results.append((losses, gradients, module.result(graph, graph).logits))
+        results.append((losses, gradients, module.result(graph).logits))
     assert_close(*results)
 
 
@@ -73,7 +73,7 @@ def test_the_fast_path_makes_no_large_dense_array(job):
         module = module_for(job, graph, f"adapter.factored={factored}")
         with Largest() as largest:
             sum(losses_of(module, graph, [graph.edges.thinned(0.3)] * 2).values()).backward()
-            module.result(graph, graph)
+            module.result(graph)
         assert (largest.size < 100_000) == factored
 
 
@@ -87,14 +87,22 @@ def test_steps_lower_the_loss(job):
     adapting = job(
         *SMALL, "adapter.lr=0.01", "adapter.patience=1", "adapter.steps=35", "adapter.alpha=0.01", entry="adapt"
     )
-    graph, rounds, tracker = random_graph(), [], Tracker()
-    tracker.log_metrics = lambda metrics, step=None: rounds.append(metrics["adapt/regulariser"])
     backbone = adapting.backbone(6, 3)
     torch.nn.init.ones_(backbone.first.norm.bias)
-    module = GoatModule(adapting.adapter(), backbone, 30, 3)
-    adapting.trainer.fit(module, graph, tracker)
+    module = GoatModule(backbone, adapting.adapter())
+    adapting.trainer.fit(module, random_graph())
     assert module.steps_taken == 35
-    assert rounds[-1] < 0.9 * rounds[0]
+    assert module.history[-1]["adapt/regulariser"] < 0.9 * module.history[0]["adapt/regulariser"]
+
+
+def test_the_step_descends_equation_12(job):
+    graph, seen = random_graph(), []
+    module = module_for(job, graph, "adapter.alpha=0.2", "adapter.lam=3", "adapter.steps=1")
+    descend = module.descend
+    module.descend = lambda optimizer, loss: seen.append(loss.detach()) or descend(optimizer, loss)
+    job().trainer.fit(module, graph)
+    symmetry, consistency, regulariser = (module.history[0][f"adapt/{name}"] for name in module.settings.losses)
+    assert_close(seen, [0.2 * 3 * (symmetry + consistency) + 0.8 * regulariser])
 
 
 def test_the_centring_regulariser_equals_its_formula_and_needs_batch_norm(job, refused):
@@ -123,7 +131,7 @@ def test_each_prompt_equals_its_formula(job, prompt):
         "scale_weights": lambda: x @ (weight * (1 + learned)),
         "scale_latents": lambda: (x @ weight) * (1 + learned),
     }[prompt]()
-    assert_close(module.result(graph, graph).logits, module.backbone.predict_projected(projected, graph))
+    assert_close(module.result(graph).logits, module.backbone.predict_projected(projected, graph))
 
 
 def test_a_large_graph_is_adapted_through_a_sample(job, monkeypatch):

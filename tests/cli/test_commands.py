@@ -29,9 +29,9 @@ def test_a_second_sweep_into_one_folder_changes_nothing(tmp_path):
 
 
 def test_a_terminal_gets_a_progress_bar(job, capsys, monkeypatch):
-    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     job(*SMALL, *QUICK_GOLD).run()
-    assert "0/3" in capsys.readouterr().err
+    assert "Epoch 2" in capsys.readouterr().out
 
 
 def test_the_wheel_runs_from_another_folder(tmp_path):

@@ -2,7 +2,7 @@ import pytest
 
 from graphood.cli import execute
 from graphood.data.sources.synthetic import Synthetic
-from graphood.fit.trainer import Hardware
+from graphood.fit.fitter import Fitter
 from tests.helpers import SMALL
 
 SWEEP = ["-m", *SMALL, "method=msp,gnnsafe", "method.epochs=15", "logger=none", "plots=none"]
@@ -25,7 +25,7 @@ def test_a_sweep_reads_its_data_once_and_trains_a_shared_backbone_once(tmp_path,
         monkeypatch.setattr(owner, name, lambda *arguments: calls.append(name) or original(*arguments))
 
     counted(Synthetic, "load")
-    counted(Hardware, "fit")
+    counted(Fitter, "fit")
     assert execute("train", [*SWEEP, "shift=structure,feature", "output_dir=sweep"]) == 0
     assert calls == ["load", "fit"]
     assert execute("train", [*SMALL, "method=gnnsafe", "shift=feature", *SWEEP[-3:], "output_dir=alone"]) == 0

@@ -12,7 +12,7 @@ from graphood.graph import Graph
 from graphood.graph.sparse import SparseMatrix
 from graphood.jobs.preparation import prepare
 from graphood.nn.backbones import GAT, GCN, SAGE, Transformer
-from tests.helpers import QUICK_GOLD, SMALL, choices, edge_set, random_graph
+from tests.helpers import QUICK_GOLD, SMALL, backbones, edge_set, random_graph
 
 
 def numbered(graph):
@@ -79,7 +79,7 @@ def test_sampled_training_is_as_good_as_whole(job, options):
     assert sampled["id_score"] > whole["id_score"] - 0.02
 
 
-@pytest.mark.parametrize("backbone", choices("backbone"))
+@pytest.mark.parametrize("backbone", backbones())
 def test_a_large_graph_takes_samples_and_scores_in_chunks_to_the_same_result(job, monkeypatch, backbone):
     options = [*SMALL, "method=gnnsafe", "method.epochs=10", f"backbone={backbone}", "plots=none"]
     expected = job(*options, "sampling.mode=neighbours").run()

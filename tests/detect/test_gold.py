@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import pandas as pd
 import pytest
 import torch
@@ -54,10 +56,29 @@ def test_fitting_the_generator_leaves_the_backbone_alone(job):
     gold = prepared.start
     before, untrained = gold.backbone.store()["tensors"], gold.generator.denoiser.into.weight.clone()
     before = {name: value.clone() for name, value in before.items()}
-    gold.manual_backward = torch.Tensor.backward
+    gold.descend = lambda optimizer, loss: (loss.backward(), optimizer.step(), loss.detach())[2]
+    gold.low_precision = nullcontext
     gold.imitate(prepared.scenario.development, torch.optim.Adam(gold.parameters()))
     assert_close(gold.backbone.state_dict(), before, atol=0, rtol=0)
     assert not torch.equal(gold.generator.denoiser.into.weight, untrained)
+
+
+def test_step_2_descends_the_weighted_sum(job):
+    weights = ["method.mu=2", "method.lam=3", "method.gamma=5", "method.separation.steps=1", "method.rounds=1"]
+    training = job(*SMALL, "method.warmup.steps=5", "method.imitation.first_steps=1", *weights)
+    prepared, seen = prepare(training), []
+    descend = prepared.start.descend
+    prepared.start.descend = lambda optimizer, loss: seen.append(loss.detach()) or descend(optimizer, loss)
+    (row,) = fit(training, prepared).method.history
+    terms = torch.stack([row[f"loss/{name}"] for name in ("classification", "energy", "uncertainty", "divergence")])
+    assert (terms > 0).all()
+    assert_close(seen[-1], terms @ torch.tensor([1.0, 2, 3, 5]))
+
+
+def test_the_papers_figures_are_drawn(job):
+    training = job(*SMALL, *QUICK_GOLD, "plots=all")
+    training.run()
+    assert {"moments", "latents", "logits"} < {path.stem for path in training.output_dir.glob("*.png")}
 
 
 @pytest.mark.parametrize("slope", [1, -1])
@@ -95,7 +116,7 @@ def test_the_published_schedule_runs(job, generator):
     if generator == "ldm":
         assert (gold.generator.predict, len(gold.generator.path)) == ("noise", 20)
     training.run()
-    assert pd.read_csv(training.output_dir / "log.csv")["round"].iloc[0] == 1
+    assert pd.read_csv(training.output_dir / "metrics.csv")["round"].iloc[0] == 1
 
 
 def test_defaults_do_not_depend_on_the_shift(job):

@@ -64,6 +64,7 @@ def test_training_and_scoring_make_nothing_on_the_default_device(job, monkeypatc
             return step(batches)
 
     monkeypatch.setattr(prepared.start, "training_step", elsewhere)
+    monkeypatch.setattr(prepared.start, "end_round", lambda figures: None)
     monkeypatch.setattr("graphood.detect.degem.auroc", lambda *_: 0.5)  # torchmetrics does that on the CPU
     model, graph = fit(run, prepared).model, prepared.scenario.test.targets["structure"].outliers[0].graph
     with torch.device("meta"):
@@ -93,13 +94,14 @@ def test_a_job_that_cannot_fit_says_what_would_help(refused, monkeypatch, comman
     assert remedy in refused(*arguments, command=command)
 
 
-def test_a_fit_frees_its_module_and_graph_without_the_garbage_collector(job):
+def test_a_large_fit_frees_its_module_and_graph_at_once(job, monkeypatch):
+    monkeypatch.setattr("graphood.fit.trainer.WORTH_A_SWEEP", 0)
     run, graph = job("adapter=gtrans", entry="adapt"), random_graph()
     module = GTransModule(run.adapter(), GCN(6, 3), graph)
     held = [weakref.ref(module.edits.offset), weakref.ref(graph)]
     gc.disable()
     try:
-        run.trainer.fit(module, graph, run.logger)
+        run.trainer.fit(module, graph)
         del module, graph
         assert [reference() for reference in held] == [None, None]
     finally:

@@ -4,12 +4,13 @@ import signal
 import sys
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 import torch
 
 from graphood.cli import execute
 from graphood.files import locked
-from graphood.fit.callbacks import Resumable, Watch
+from graphood.fit.stepwise import Stepwise
 from graphood.nn.vae import VAE
 from tests.helpers import QUICK_GOLD, SMALL
 
@@ -18,16 +19,16 @@ from tests.helpers import QUICK_GOLD, SMALL
 def interrupt(monkeypatch):
     """Makes the next run raise at the end of a round."""
     monkeypatch.setattr("graphood.fit.callbacks.LEAST_INTERVAL", 0)
-    original = Watch.on_train_batch_end
+    original = Stepwise.on_train_batch_end
 
     def arm(round_number, error=KeyboardInterrupt):
-        def end(self, trainer, *arguments):
-            if trainer.current_epoch + 1 == round_number:
-                monkeypatch.setattr(Watch, "on_train_batch_end", original)
+        def end(self, *arguments):
+            if self.current_epoch + 1 == round_number:
+                monkeypatch.setattr(Stepwise, "on_train_batch_end", original)
                 raise error
-            original(self, trainer, *arguments)
+            original(self, *arguments)
 
-        monkeypatch.setattr(Watch, "on_train_batch_end", end)
+        monkeypatch.setattr(Stepwise, "on_train_batch_end", end)
 
     return arm
 
@@ -53,8 +54,8 @@ def test_an_interrupted_run_ends_with_the_same_result(tmp_path, interrupt, capsy
     assert train("cut", "seed=1") == 1  # another config must not take the progress away
     assert train("cut") == 0
     assert "Resuming after round 2 of 3" in capsys.readouterr().out
-    for name in ("scores.csv", "log.csv"):
-        assert (tmp_path / "cut" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
+    assert (tmp_path / "cut/scores.csv").read_bytes() == (tmp_path / "whole/scores.csv").read_bytes()
+    pd.testing.assert_frame_equal(*(pd.read_csv(f"{name}/metrics.csv") for name in ("cut", "whole")))
     assert {path.name for path in (tmp_path / "cut").iterdir()} == {
         path.name for path in (tmp_path / "whole").iterdir()
     }
@@ -124,8 +125,8 @@ def test_an_interrupted_table_names_its_own_folder(interrupt, capsys):
 
 
 def at_the_end_of_a_round(monkeypatch, act):
-    original = Watch.on_train_batch_end
-    monkeypatch.setattr(Watch, "on_train_batch_end", lambda *arguments: (act(), original(*arguments)))
+    original = Stepwise.on_train_batch_end
+    monkeypatch.setattr(Stepwise, "on_train_batch_end", lambda *arguments: (act(), original(*arguments)))
 
 
 QUICK = [*SMALL, "method=erm", "method.epochs=50", "logger=none", "plots=none", "output_dir=run"]
@@ -155,11 +156,11 @@ def test_a_launchers_own_exit_reaches_it(monkeypatch):
 
 
 def test_progress_from_the_cpu_goes_on_on_another_device(tmp_path):
-    resume, trainer = Resumable(tmp_path, ""), SimpleNamespace(world_size=1, is_global_zero=False)
-    resume.on_save_checkpoint(trainer, SimpleNamespace(device=torch.device("cpu")), checkpoint := {})
+    Stepwise.on_save_checkpoint(SimpleNamespace(device=torch.device("cpu")), checkpoint := {})
     expected = torch.rand(3)
-    resume.on_load_checkpoint(trainer, None, checkpoint)
-    resume.on_train_batch_start(trainer, SimpleNamespace(device=torch.device("cuda")))
+    moved = SimpleNamespace(device=torch.device("cuda"), trainer=SimpleNamespace(world_size=1))
+    Stepwise.on_load_checkpoint(moved, checkpoint)
+    Stepwise.on_train_batch_start(moved)
     assert torch.equal(torch.rand(3), expected)
     generator = VAE(4, 8, 8, 2, standardize=True)
     generator.observe(torch.randn(9, 4))

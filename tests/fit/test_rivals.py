@@ -7,7 +7,7 @@ from graphood.fit.eerm import Editors
 from graphood.fit.udagcn import ppmi
 from graphood.graph.edges import Edges
 from graphood.metrics import central_moments, cmd
-from graphood.model.model import Model
+from graphood.model.file import load_model
 from tests.helpers import SMALL, dense_adjacency, edge_set, random_graph
 
 
@@ -52,5 +52,5 @@ def test_domain_adaptation_trains_for_each_target_alone(job):
     rows = [run.run()["targets"]["offset"] for run in (both, one, plain)]
     assert rows[0]["after"] == rows[1]["after"]
     assert rows[1]["cmd"] != rows[2]["cmd"]
-    models = Model.load(both.output_dir / "model2.ckpt"), Model.load(one.output_dir / "model.ckpt")
+    models = load_model(both.output_dir / "model2.ckpt"), load_model(one.output_dir / "model.ckpt")
     assert_close(*(model.backbone.state_dict() for model in models), atol=0, rtol=0)

@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from graphood.fit.trainer import Hardware
+from graphood.fit.fitter import Fitter
 from tests.helpers import QUICK_GOLD, SMALL
 
 QUICK = [*SMALL, "shift.targets=2", "method.epochs=20", "adapter.steps=5", "adapter.lr=0.0001"]
@@ -51,9 +51,9 @@ def test_a_target_that_diverges_keeps_its_predictions(job, capsys, lr):
 
 
 def test_a_search_trains_once_is_seeded_and_uses_its_best_trial(job, monkeypatch):
-    fitted, fit = [], Hardware.fit
+    fitted, fit = [], Fitter.fit
     monkeypatch.setattr(
-        Hardware, "fit", lambda self, module, *a, **k: (fitted.append(module), fit(self, module, *a, **k))
+        Fitter, "fit", lambda self, module, *a, **k: (fitted.append(module), fit(self, module, *a, **k))
     )
     runs = [job(*QUICK, "search.trials=5", entry="adapt") for _ in range(2)]
     metrics, _ = (run.run() for run in runs)

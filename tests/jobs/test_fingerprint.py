@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from graphood.data.dataset import Dataset, Nodes, Periods
+from graphood.jobs import fingerprint
 from graphood.jobs.fingerprint import data_hash
 from tests.helpers import random_graph
 
@@ -42,3 +43,12 @@ def test_all_that_changes_a_result_changes_the_hash():
     assert untested == {"schema", "dropped_edges", "notes"}  # these only describe the graphs
     assert data_hash(first) == data_hash(dataset())
     assert len({data_hash(replace(first, **change)) for change in [{}, *changes]}) == len(changes) + 1
+
+
+def test_a_job_depends_on_the_code_that_it_runs_and_on_no_plot(job, monkeypatch):
+    read, names = fingerprint._read, set()
+    monkeypatch.setattr(fingerprint, "_read", lambda path, name, time: names.add(name) or read(path, name, time))
+    fingerprint.code_hash(job("method=gnnsafe").description.config)
+    names = {name.removeprefix("graphood.") for name in names}
+    assert {"fit.trainer", "fit.stepwise", "data.module", "model.training", "graph.sparse", "trust.verdict"} < names
+    assert not [name for name in names if name.startswith(("report", "study", "detect.gold", "lightning"))]

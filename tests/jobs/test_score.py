@@ -179,7 +179,7 @@ def test_a_late_failure_does_not_free_a_finished_folder(trained, monkeypatch, re
 
     arguments = [f"checkpoint={trained / 'model.ckpt'}", *files(*export(0)), "output_dir=week"]
     with monkeypatch.context() as patch:
-        patch.setattr("graphood.jobs.logs.Tracker.log_results", full)
+        patch.setattr("graphood.jobs.session.log_results", full)
         assert "No space" in refused(*arguments, command="score")
     assert "already holds" in refused(*arguments, "false_alarm_rate=0.2", command="score")
 

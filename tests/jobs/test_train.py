@@ -7,10 +7,10 @@ from sklearn.metrics import roc_auc_score
 
 from graphood.cli import execute
 from graphood.jobs.preparation import prepare
+from graphood.model.file import load_model
 from graphood.model.frames import score_table
-from graphood.model.model import Model
 from graphood.report.csv_files import write_tables
-from tests.helpers import QUICK_GOLD, SMALL, choices
+from tests.helpers import QUICK_GOLD, SMALL, backbones
 
 QUICK = [*SMALL, *QUICK_GOLD]
 
@@ -35,7 +35,7 @@ def test_the_run_folder_agrees_with_itself(job):
     )
 
 
-@pytest.mark.parametrize("backbone", choices("backbone"))
+@pytest.mark.parametrize("backbone", backbones())
 def test_every_backbone_learns(job, backbone):
     assert job(*QUICK, f"backbone={backbone}").run()["id_score"] > 0.6
 
@@ -73,7 +73,7 @@ def test_no_run_overwrites_another(refused, tmp_path):
 def test_class_names_stay_text_in_a_spreadsheet(job, tmp_path):
     training = job(*QUICK)
     training.run()
-    model, graph = Model.load(training.output_dir / "model.ckpt"), prepare(training).scenario.test.held_out[0].graph
+    model, graph = load_model(training.output_dir / "model.ckpt"), prepare(training).scenario.test.held_out[0].graph
     model.class_names = ["=1+1", "@x", "007", "-5", 'a,"b\n']
     write_tables(tmp_path / "scores.csv", [score_table(model, graph, model.score(graph))])
     written = pd.read_csv(tmp_path / "scores.csv", dtype=str, keep_default_na=False)

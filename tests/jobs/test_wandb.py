@@ -39,6 +39,7 @@ def read_run(folder):
     for record in records(path):
         if record.HasField("run"):
             run |= {"group": record.run.run_group, "id": record.run.run_id}
+            run |= {"name": record.run.display_name, "tags": list(record.run.tags)}
             run["config"] |= {item.key: json.loads(item.value_json) for item in record.run.config.update}
         if record.HasField("history"):
             run["history"].append({item.key or item.nested_key[0] for item in record.history.item})
@@ -54,7 +55,7 @@ def command(script, *arguments, folder):
 def sweep(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sweep")
     grid = ["shift=feature", "shift.fraction=0.3", "method.lam=0,1", "method.mu=0,1", "method.gamma=0,1"]
-    result = command("train.py", "-m", *QUICK_GOLD, *grid, "logger.mode=offline", folder=folder)
+    result = command("train.py", "-m", *QUICK_GOLD, *grid, "logger.tags=[a,b]", "logger.name=mine", folder=folder)
     return result, sorted(folder.glob("multirun/*/*/?"))
 
 
@@ -68,6 +69,7 @@ def test_a_sweep_gives_eight_results_and_eight_runs_in_one_group(sweep):
     assert len({tuple(run["config"][f"method/{key}"] for key in ("lam", "mu", "gamma")) for run in runs}) == 8
     (group,) = {run["group"] for run in runs}
     assert group
+    assert (runs[0]["name"], runs[0]["tags"]) == ("mine", ["a", "b"])
     assert not any(isinstance(value, dict) for key, value in runs[0]["config"].items() if key != "_wandb")
     assert sum("energy/after_generator/real" in row for row in runs[0]["history"]) == 3
     assert "results" in runs[0]["history"][-1]

@@ -1,9 +1,16 @@
+import errno
 import os
+import subprocess
+import sys
+from importlib import import_module
+from pkgutil import walk_packages
 
 import pytest
 import torch
 
-from graphood.model.model import Model
+import graphood
+from graphood.model.file import MODULES, load_model, save_model
+from graphood.nn.part import Part
 from tests.helpers import SMALL
 
 
@@ -52,13 +59,33 @@ def test_another_feature_width_is_refused(checkpoint, refused):
 
 
 def test_a_failed_save_leaves_the_old_file(checkpoint, monkeypatch):
-    def fill_the_disk(contents, file):
-        file.write(b"half")
-        raise OSError("No space left on device")
+    def fill_the_disk(descriptor):
+        os.ftruncate(descriptor if isinstance(descriptor, int) else descriptor.fileno(), 100)
+        raise OSError(errno.ENOSPC, "No space left on device")
 
-    model, before, files = Model.load(checkpoint), checkpoint.read_bytes(), set(checkpoint.parent.iterdir())
-    monkeypatch.setattr(torch, "save", fill_the_disk)
+    model, before, files = load_model(checkpoint), checkpoint.read_bytes(), set(checkpoint.parent.iterdir())
+    monkeypatch.setattr(os, "fsync", fill_the_disk)
     with pytest.raises(OSError, match="No space"):
-        model.save(checkpoint)
+        save_model(model, checkpoint)
     assert checkpoint.read_bytes() == before
     assert set(checkpoint.parent.iterdir()) == files
+
+
+def test_scoring_imports_no_lightning_and_every_kind_can_be_found(checkpoint):
+    arguments = [*SMALL, "shift=none", f"checkpoint={checkpoint}"]
+    script = f"""
+import sys, graphood
+graphood.Monitor.load({str(checkpoint)!r})
+assert not {{"lightning", "hydra"}} & sys.modules.keys()
+print(*sys.modules["graphood.nn.part"].Part._kinds)
+from graphood.cli import execute
+assert execute("score", {arguments!r}) == 0 and "lightning" not in sys.modules
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert result.stderr == ""
+    for module in walk_packages(graphood.__path__, "graphood."):
+        if module.name.split(".")[1] in ("detect", "fit", "nn"):
+            import_module(module.name)
+    for kind, part in Part._kinds.items():
+        if part.__module__.startswith("graphood.") and kind not in result.stdout.splitlines()[0].split():
+            assert part.__module__ == f"graphood.{MODULES[kind]}"

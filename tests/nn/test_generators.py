@@ -1,5 +1,6 @@
 import pytest
 import torch
+from torch.distributions import Normal, kl_divergence
 from torch.testing import assert_close
 
 from graphood.nn.generator import Shuffle
@@ -52,3 +53,27 @@ def test_shuffle_permutes_the_rows():
     samples = generator.sample(50)
     assert not torch.equal(samples, latents)
     assert torch.equal(samples.sort(dim=0).values, latents)
+
+
+@pytest.mark.parametrize("predict", ["v", "noise"])
+def test_the_diffusion_loss_equals_its_formula(predict):
+    generator, latents = diffusion(predict, 7), torch.randn(50, 4)
+    torch.manual_seed(0)
+    loss = generator.error(latents)
+    torch.manual_seed(0)
+    time, noise = torch.randint(200, (50,)), torch.randn(50, 4)
+    kept = (1 - torch.linspace(1e-4, 0.06, 200)).cumprod(0)[time, None]
+    guess = generator.denoiser(kept.sqrt() * latents + (1 - kept).sqrt() * noise, time)
+    gap = (guess - (noise if predict == "noise" else kept.sqrt() * noise - (1 - kept).sqrt() * latents)).abs()
+    assert_close(loss, torch.where(gap < 1, gap**2 / 2, gap - 0.5).mean(), atol=1e-4, rtol=0)
+
+
+def test_the_vaes_loss_is_the_negative_lower_bound():
+    generator, latents = VAE(4, 8, 8, 3), torch.randn(50, 4)
+    torch.manual_seed(0)
+    loss = generator.error(latents)
+    torch.manual_seed(0)
+    mean, log_variance = generator.encoder(latents).chunk(2, dim=1)
+    posterior = Normal(mean, (log_variance / 2).exp())
+    decoded = generator.decoder(mean + posterior.scale * torch.randn(50, 3))
+    assert_close(loss, (((decoded - latents) ** 2 / 2).sum() + kl_divergence(posterior, Normal(0, 1)).sum()) / 200)

@@ -26,6 +26,8 @@ FAULTS: dict[str, Fault] = {
 
 
 class Damage(Perturbation):
+    """One kind of change to a graph."""
+
     def __init__(self, name: str, fraction: float) -> None:
         super().__init__(fraction)
         self.name = name

@@ -6,6 +6,8 @@ from graphood.data.split import Splitter
 
 
 class NoShift:
+    """Splits the nodes, and makes no target."""
+
     def __call__(self, dataset: Dataset, splitter: Splitter, seed: int) -> Scenario:
         split = splitter.by_node(dataset.sources, dataset.public_split, stream(seed, "split"))
         return Scenario.of(dataset, split, {}, exposure=())

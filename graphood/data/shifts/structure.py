@@ -13,6 +13,8 @@ from graphood.graph.edges import Edges
 
 
 class StructureShift(Perturbation):
+    """Replaces edges, and keeps the features."""
+
     name = "structure"
 
     def change_all(self, graph: Graph, num_classes: int, rng: np.random.Generator) -> Graph:

@@ -19,6 +19,8 @@ TABLES = ("edge", "node-feat", "node-label", "node_year", "num-node-list", "num-
 
 @dataclass
 class Arxiv:
+    """One graph, with each paper's year as its time."""
+
     periods: Periods
     url: str
     size: list[int] | None = None

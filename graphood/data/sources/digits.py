@@ -16,6 +16,8 @@ from graphood.options import Count
 
 @dataclass
 class Digits:
+    """1,797 images of 64 pixels, each joined to its nearest ones."""
+
     neighbours: Count
 
     def load(self, data_dir: Path, rng: np.random.Generator) -> Dataset:

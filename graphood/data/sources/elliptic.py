@@ -19,6 +19,8 @@ LABELS = {"2": 0, "1": 1, "unknown": UNKNOWN}
 
 @dataclass
 class Elliptic:
+    """One graph, with each transaction's step as its time."""
+
     periods: Periods
     url: str
     size: list[int] | None = None

@@ -14,6 +14,8 @@ from graphood.graph import Graph
 
 @dataclass
 class GnnBenchmark:
+    """One graph, from its `.npz` file."""
+
     name: str
     file: str
     url: str

@@ -14,6 +14,8 @@ from graphood.graph import Graph
 
 @dataclass
 class Heterophilous:
+    """One graph, from its `.npz` file."""
+
     name: str
     metric: Literal["accuracy", "roc_auc"]
     url: str

@@ -20,6 +20,8 @@ VALIDATION_NODES = 500
 
 @dataclass
 class Planetoid:
+    """One citation graph, with words as features."""
+
     name: str
     url: str
     size: list[int] | None = None

@@ -63,6 +63,11 @@ class Pyg:
         return y, tuple(map(str, range(int(y.max()) + 1)))
 
 
+def as_graph(data: Any) -> Graph:
+    """Of a PyG `Data`, or a `Graph` as it is."""
+    return data if isinstance(data, Graph) else graph_of(_one_graph(data))
+
+
 def graph_of(data: Any) -> Graph:
     if any(getattr(data, name, None) is None for name in ("x", "edge_index")):
         raise GraphoodError("the PyG data needs node features in x, and edges in edge_index")

@@ -32,6 +32,8 @@ SIZES = {  # nodes, edges
 
 @dataclass
 class Twitch:
+    """A graph a language, with games as features."""
+
     source: str | Names
     validation: list[str]
     targets: Names

@@ -12,6 +12,8 @@ KINDS: dict[str, type[Column]] = {}
 
 
 class Encoded(NamedTuple):
+    """A column's features, with a row a node."""
+
     features: list[np.ndarray] | csr_array  # dense columns, or a sparse block
     blank: np.ndarray
     unseen: np.ndarray | None = None  # a mask of the cells that training never saw the like of

@@ -24,6 +24,8 @@ FEW_DATES = 20
 
 @dataclass
 class Features:
+    """A table's N x d features, and what was odd in it."""
+
     x: np.ndarray | scipy.sparse.csr_array
     unseen: np.ndarray  # of each node, in words, a value that training never saw the like of; else ""
     findings: list[Finding] = field(default_factory=list)
@@ -32,6 +34,8 @@ class Features:
 
 @dataclass
 class Encoding:
+    """The fitted encoder of each feature column."""
+
     columns: list[Column]
     dates_decay: bool = False  # releases up to 0.2 took every date for a day in the calendar
 

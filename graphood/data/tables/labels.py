@@ -17,6 +17,8 @@ TRUTHS = {"true": "1", "false": "0", "t": "1", "f": "0", "yes": "1", "no": "0", 
 
 
 class Labels(NamedTuple):
+    """The classes, and each row's."""
+
     class_names: list[str]
     y: np.ndarray  # -1 is no label
     notes: list[str]

@@ -23,6 +23,8 @@ NO_END = re.compile(rf"(?i)_?(edge|link|rel)?[ _]?(id|index)?|weight|count|:?(ty
 
 
 class Links(NamedTuple):
+    """What was read from an edge table."""
+
     edges: Edges  # as they are listed
     dropped: int  # for an unknown id
     ends: list[str] | None  # the names of their columns

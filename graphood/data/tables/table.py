@@ -28,6 +28,8 @@ class Habits:
 
 @dataclass(eq=False)
 class Table:
+    """A header, and an Arrow array for each column."""
+
     name: str
     header: list[str]
     arrays: list[pa.Array]  # of any type; numbers may be in chunks, which are joined one column at a time

@@ -28,6 +28,8 @@ SPILL = 35  # a share s of outlying nodes may raise their neighbours' signals by
 
 
 class Signal(NamedTuple):
+    """A measurement, and the reason that it gives for a flag."""
+
     reason: str
     parts: dict[str, float]  # a sum of standardised measurements
     spill: float = SPILL
@@ -54,7 +56,14 @@ class Fusion(Detector, kind="fusion"):
     validation: Tensor  # of some validation nodes
     calibration: Tensor  # and of some calibration nodes
 
-    def __init__(self, rank: Count, references: Count, least_weight: Positive, tolerance: Weight, gain: Weight) -> None:
+    def __init__(
+        self,
+        rank: Count = 64,
+        references: Count = 1024,
+        least_weight: Positive = 0.003,
+        tolerance: Weight = 0.4,
+        gain: Weight = 7.0,
+    ) -> None:
         super().__init__()
         self.signals = Signals(rank, references)
         self.least_weight, self.tolerance, self.gain = least_weight, tolerance, gain

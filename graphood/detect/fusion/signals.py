@@ -22,6 +22,8 @@ MEASUREMENTS = ("disagreement", "mixing", "profile", "degree", "novelty", "remot
 
 
 class Signals(nn.Module):
+    """From a pass of the backbone to a row of measurements a node."""
+
     trained: Tensor  # the contexts of some training nodes
     validated: Tensor  # of some validation nodes
     background: Tensor  # and of some nodes of any kind

@@ -13,17 +13,19 @@ CHUNK = 4096  # nodes at a time through the MLP, which is wider than the backbon
 
 
 class GoldDetector(Detector, kind="gold"):
+    """score = P(energy(MLP(P(energy(logits))))), where P propagates over the edges and the MLP maps 1 number to 2."""
+
     reason = "high energy at and around the node"
 
     def __init__(
         self,
-        hidden: Count,
-        layers: Count,
-        alpha: Probability,
-        steps_before: Natural,
-        steps_after: Natural,
-        isolated_before: Isolated,
-        isolated_after: Isolated,
+        hidden: Count = 256,
+        layers: Count = 2,
+        alpha: Probability = 0.5,
+        steps_before: Natural = 2,
+        steps_after: Natural = 6,
+        isolated_before: Isolated = "keep",
+        isolated_after: Isolated = "keep",
         use_mlp: bool = True,
     ) -> None:
         super().__init__()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, cast
 
 import torch
@@ -15,11 +16,13 @@ from graphood.data.scenario import Development
 from graphood.detect.gold.detector import GoldDetector
 from graphood.detect.gold.losses import divergence_regulariser, energy_regulariser, uncertainty_loss
 from graphood.errors import GraphoodError
-from graphood.fit.method import Method, means
+from graphood.fit.method import Method
+from graphood.fit.stepwise import Scheduler, in_full_precision, means
 from graphood.metrics import auroc
 from graphood.nn.backbones import Backbone
 from graphood.nn.functional import energy, frozen
 from graphood.nn.generator import Generator
+from graphood.nn.ldm import LatentDiffusion
 from graphood.options import Count, Finite, Natural, Positive, Probability, Weight
 
 # The default margins, as shares of the training nodes' mean energy after the warm-up.
@@ -29,18 +32,20 @@ DRAWN = 400  # generated latents that are kept for a plot
 
 @dataclass
 class WarmUp:
-    steps: Natural
-    lr: Positive
+    """Supervised steps before the first round."""
+
+    steps: Natural = 100
+    lr: Positive = 0.01
 
 
 @dataclass
 class Imitation:
     """Step 1 of a round. `batch=None` takes all latents in each step."""
 
-    first_steps: Count
-    steps: Natural
-    batch: Count | None
-    lr: Positive
+    first_steps: Count = 180
+    steps: Natural = 60
+    batch: Count | None = 256
+    lr: Positive = 0.001
     resample: bool = True
 
 
@@ -48,41 +53,50 @@ class Imitation:
 class Separation:
     """Step 2 of a round."""
 
-    steps: Count
-    lr: Positive
-    detector_lr: Positive
+    steps: Count = 5
+    lr: Positive = 0.001
+    detector_lr: Positive = 0.001
 
 
 class Gold(Method):
-    """Algorithm 1, after a supervised warm-up. `conf/method/gold.yaml` explains the arguments."""
+    """Algorithm 1, after a supervised warm-up. A round fits the generator, and then the backbone and the detector by
+
+        classification + mu energy (Eq. 4) + lam uncertainty (Eq. 10) + gamma divergence (Eq. 12).
+
+    `generator(width)` makes the source of outlying latents. `t_id` and `t_ood` are Eq. 4's margins, and None derives
+    them from the warm-up. With `max_accuracy_drop`, the last round within that of the warm-up's accuracy is kept.
+    """
 
     detector: GoldDetector
 
     def __init__(
         self,
         backbone: Backbone,
-        detector: GoldDetector,
-        generator: Callable[[int], Generator],
-        lam: Weight,
-        mu: Weight,
-        gamma: Weight,
-        t_id: Finite | None,
-        t_ood: Finite | None,
-        rounds: Count,
-        warmup: WarmUp,
-        imitation: Imitation,
-        separation: Separation,
-        weight_decay: Weight,
-        max_accuracy_drop: Probability | None,
+        detector: GoldDetector | None = None,
+        generator: Callable[[int], Generator] = LatentDiffusion,
+        lam: Weight = 1.0,
+        mu: Weight = 1.0,
+        gamma: Weight = 1.0,
+        t_id: Finite | None = None,
+        t_ood: Finite | None = None,
+        rounds: Count = 10,
+        warmup: WarmUp | None = None,
+        imitation: Imitation | None = None,
+        separation: Separation | None = None,
+        weight_decay: Weight = 0.0001,
+        max_accuracy_drop: Probability | None = None,
+        scheduler: Scheduler | None = None,
     ) -> None:
-        super().__init__(backbone, detector, rounds)
+        super().__init__(backbone, detector or GoldDetector(), rounds, scheduler)
         if (t_id is None) != (t_ood is None) or (t_id is not None and t_ood is not None and t_id >= t_ood):
             raise GraphoodError(f"method.t_id={t_id} must be below method.t_ood={t_ood}, or both must be null")
         self.generator = generator(backbone.width)
         self.needs_exposure = self.generator.needs_exposure
         self.weights = {"classification": 1.0, "energy": mu, "uncertainty": lam, "divergence": gamma}
         self.margins: tuple[float, ...] = () if t_id is None or t_ood is None else (t_id, t_ood)
-        self.warmup, self.imitation, self.separation = warmup, imitation, separation
+        self.warmup, self.imitation = warmup or WarmUp(), imitation or Imitation()
+        self.separation = separation or Separation()
+        self.generated = torch.empty(0)
         self.weight_decay, self.max_accuracy_drop = weight_decay, max_accuracy_drop
         self.moments: list[dict[str, Any]] = []  # after each of the first three steps, and at the end
         self.kept: dict[str, Any] = {}  # the last round within `max_accuracy_drop`, or else the nearest to it
@@ -91,7 +105,7 @@ class Gold(Method):
         if self.needs_exposure and not development.exposure:
             raise GraphoodError("generator=real needs exposure nodes, and this data set and shift have none")
 
-    def configure_optimizers(self) -> list[Adam]:
+    def configure_optimizers(self) -> Any:
         def backbone(lr: float) -> dict[str, Any]:
             return {"params": self.backbone.parameters(), "lr": lr, "weight_decay": self.weight_decay}
 
@@ -99,16 +113,18 @@ class Gold(Method):
         generator = {"params": self.generator.parameters(), "lr": self.imitation.lr}
         # The rounds get an Adam of their own: the warm-up's tiny last gradients would inflate their first steps.
         phases = [[backbone(self.warmup.lr)], [generator], [backbone(self.separation.lr), detector]]
-        return [Adam(groups, fused=True) for groups in phases]
+        warming, *others = (Adam(groups, fused=True) for groups in phases)
+        return [warming, *others], self.scheduled(*others)[1]
 
-    def training_step(self, batches: Batches) -> dict[str, Any]:
+    @in_full_precision
+    def training_step(self, batches: Batches) -> None:
         warming, imitating, separating = cast(list[Any], self.optimizers())
         development = batches.development
         if self.current_epoch == 0:
             self.warm_up(batches, warming)
 
         log = self.imitate(development, imitating)
-        if self.imitation.resample or self.current_epoch == 0:
+        if self.imitation.resample or not len(self.generated):
             with self.low_precision():
                 self.generated = self.generator.sample(
                     max(n.graph.edges.typical or n.graph.num_nodes for n in development.train)
@@ -119,15 +135,18 @@ class Gold(Method):
         steps = []
         for batch in batches.take(self.separation.steps):
             losses = self.losses(batch, generated)
-            self.descend(separating, sum(self.weights[name] * loss for name, loss in losses.items()))
+            self.descend(separating, self.total(losses))
             steps.append(losses)
         log |= {f"loss/{name}": loss for name, loss in means(steps).items()}
         log |= self.watch("after_detector", development.train[0], generated)
 
-        return log | self.protect_accuracy(development)
+        self.end_round(log | self.protect_accuracy(development))
+
+    def total(self, losses: dict[str, Tensor]) -> Tensor:
+        return cast(Tensor, sum(self.weights[name] * loss for name, loss in losses.items()))
 
     def warm_up(self, batches: Batches, optimizer: Any) -> None:
-        for batch in batches.take(self.warmup.steps):
+        for batch in takewhile(lambda _: not self.out_of_steps, batches.take(self.warmup.steps)):
             self.descend(optimizer, F.cross_entropy(self.backbone(batch.graph)[batch.index], batch.y))
         self.warm_score = self.validation_score(batches.development)
         if not self.margins:
@@ -204,15 +223,17 @@ class Gold(Method):
                 self.kept = {"round": self.current_epoch + 1, "excess": excess, **state}
         return {"round/id_score": score}
 
-    def on_train_end(self) -> None:
-        if self.kept and self.kept["round"] < self.rounds:
+    def on_fit_end(self) -> None:
+        if not len(self.generated):  # no round was left
+            return
+        if self.kept and self.kept["round"] < len(self.history):
             self.restore(self.kept["weights"])
             self.watched = self.kept["watched"]
             self.notes.append(
                 f"the model is that of round {self.kept['round']}: the later ones lost more than"
                 f" {100 * (self.max_accuracy_drop or 0):g} points on the validation nodes since the warm-up"
             )
-        self.moments.append(self.moment(self.generated))
+        self.moments[3:] = [self.moment(self.generated)]
         self.generator.forget()
         self.generated, self.kept = torch.empty(0), {}
         if self.detector.use_mlp and self.weights["uncertainty"] == self.weights["divergence"] == 0:

@@ -1,0 +1,6 @@
+_target_: graphood.nn.pyg.GATv2
+_partial_: true
+hidden: ${protocol.hidden} # all heads together
+heads: ${protocol.heads}
+layers: ${protocol.layers}
+dropout: 0.0

@@ -1,0 +1,7 @@
+_target_: graphood.nn.pyg.GCN2
+_partial_: true
+hidden: ${protocol.hidden}
+layers: 4
+alpha: 0.1 # the share of the first layer in each
+theta: 0.5
+dropout: 0.0

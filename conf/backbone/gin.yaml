@@ -1,0 +1,5 @@
+_target_: graphood.nn.pyg.GIN
+_partial_: true
+hidden: ${protocol.hidden}
+layers: ${protocol.layers}
+dropout: 0.0
