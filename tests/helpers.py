@@ -25,6 +25,7 @@ from graphood.nn.pyg import require_pyg_layers
 from graphood.testing import SMALL as SMALL
 
 ROOT = Path(__file__).resolve().parents[1]
+STOCK = ("gatv2", "gcn2", "gin")  # the backbones of PyG's layers
 QUICK_GOLD = ["method.warmup.steps=30", "method.rounds=3", "method.imitation.first_steps=5", "method.imitation.steps=3"]
 
 
@@ -45,8 +46,7 @@ def choices(group):
 
 
 def backbones():
-    stock = ("gatv2", "gcn2", "gin")
-    return [pytest.param(name, marks=needs_pyg_layers) if name in stock else name for name in choices("backbone")]
+    return [pytest.param(name, marks=needs_pyg_layers) if name in STOCK else name for name in choices("backbone")]
 
 
 def random_graph(seed=0, nodes=30, edges=80, features=6, weighted=False):

@@ -7,12 +7,21 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from graphood import Monitor
 from graphood.cli import execute
-from tests.helpers import ROOT, needs_pyg_layers
+from graphood.config.compose import composed
+from graphood.data.example import export
+from tests.helpers import NO_PYG_LAYERS, ROOT, needs_pyg_layers
+
+
+def blocks(path):
+    return re.findall(r"```(sh|python|yaml)\n(.*?)```", path.read_text(), re.DOTALL)
 
 
 def follow(page):
-    for language, code in re.findall(r"```(sh|python|yaml)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL):
+    for language, code in blocks(ROOT / "docs" / page):
+        if NO_PYG_LAYERS and "check_backbone" in code:
+            continue
         if named := re.match(r"# (\S+\.(py|yaml))\n", code):
             Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
             Path(named[1]).write_text(code)
@@ -43,3 +52,30 @@ def test_adding_a_method(tmp_path, monkeypatch):
     follow("extending.md")
     assert Path("scored/scores.csv").read_text() == Path("run/scores.csv").read_text()
     assert "two classes fit it about equally" in Path("run/scores.csv").read_text()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_lightning_page(monkeypatch):
+    for name in ("PL_GLOBAL_SEED", "PL_SEED_WORKERS"):  # so that what seed_everything leaves is undone
+        monkeypatch.setenv(name, "0")
+    follow("lightning.md")
+    assert pd.read_csv("logs/lightning_logs/version_0/metrics.csv")["test/accuracy"].max() > 0.9
+    assert pd.read_csv("logs/lightning_logs/version_1/metrics.csv")["adapt/symmetry"].count()
+    assert Monitor.load("model.ckpt").model.class_names == ["0", "1", "2"]
+    assert [path.name for path in Path("short").rglob("epoch*")] == ["epoch=2-step=50.ckpt"]
+
+
+def test_the_readmes_commands_compose_and_those_on_tables_run():
+    for prefix, week in (("", 0), ("new_", 1)):
+        for name, frame in zip(("nodes", "edges"), export(week), strict=True):
+            frame.to_csv(f"{prefix}{name}.csv", index=False)
+    lines = [
+        line for _, code in blocks(ROOT / "README.md") for line in code.splitlines() if line.startswith("graphood")
+    ]
+    for _, command, *arguments in (shlex.split(line, comments=True) for line in lines):
+        if any(argument.startswith("dataset.nodes") for argument in arguments):
+            assert execute(command, [*arguments, "logger=none"]) == 0
+        else:  # these would download
+            with composed(command, arguments) as config:
+                assert config.dataset._target_
+    assert len(list(Path().rglob("scores.csv"))) == 2

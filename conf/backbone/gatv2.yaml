@@ -3,4 +3,5 @@ _partial_: true
 hidden: ${protocol.hidden} # all heads together
 heads: ${protocol.heads}
 layers: ${protocol.layers}
-dropout: 0.0
+batch_norm: ${protocol.batch_norm}
+dropout: ${protocol.dropout}

@@ -2,5 +2,5 @@ _target_: graphood.nn.backbones.GCN
 _partial_: true
 hidden: ${protocol.hidden}
 layers: ${protocol.layers}
-batch_norm: true
-dropout: 0.0
+batch_norm: ${protocol.batch_norm}
+dropout: ${protocol.dropout}

@@ -4,4 +4,5 @@ hidden: ${protocol.hidden}
 layers: 4
 alpha: 0.1 # the share of the first layer in each
 theta: 0.5
-dropout: 0.0
+batch_norm: ${protocol.batch_norm}
+dropout: ${protocol.dropout}

@@ -2,4 +2,4 @@ _target_: graphood.nn.pyg.GIN
 _partial_: true
 hidden: ${protocol.hidden}
 layers: ${protocol.layers}
-dropout: 0.0
+dropout: ${protocol.dropout}

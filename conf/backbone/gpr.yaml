@@ -3,4 +3,4 @@ _partial_: true
 hidden: ${protocol.hidden}
 hops: 10
 teleport: 0.1 # the hop weights start as those of personalised PageRank
-dropout: 0.0
+dropout: ${protocol.dropout}

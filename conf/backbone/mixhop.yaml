@@ -3,5 +3,5 @@ _partial_: true
 hidden: ${protocol.hidden} # for each hop
 hops: 2
 layers: 2
-batch_norm: true
-dropout: 0.0
+batch_norm: ${protocol.batch_norm}
+dropout: ${protocol.dropout}

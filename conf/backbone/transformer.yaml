@@ -4,5 +4,5 @@ _substitute_: dot-product attention, where the paper names GTN and gives no sett
 hidden: ${protocol.hidden} # all heads together
 heads: ${protocol.heads}
 layers: ${protocol.layers}
-batch_norm: true
-dropout: 0.0
+batch_norm: ${protocol.batch_norm}
+dropout: ${protocol.dropout}

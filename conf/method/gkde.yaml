@@ -6,7 +6,7 @@ method:
   epochs: 200
   teacher_epochs: ${.epochs}
   teacher_decay: 0.0005 # at the benchmark's 0.01 the teacher learns nothing
-backbone:
+protocol: # for the backbones that have these
   hidden: 16
   dropout: 0.5
   batch_norm: false

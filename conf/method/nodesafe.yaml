@@ -9,5 +9,5 @@ method:
       lengths_from: 21 # epochs
       sums_from: 21
       exposure: false
-backbone:
+protocol: # for the backbones that have these
   dropout: 0.5

@@ -4,6 +4,8 @@ protocol:
   hidden: 32
   heads: 4
   layers: 2
+  batch_norm: true
+  dropout: 0.0
   epochs: 200
   optimizer: adamw
   lr: 0.01

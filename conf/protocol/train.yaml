@@ -4,6 +4,8 @@ protocol:
   hidden: 64
   heads: 8
   layers: 2
+  batch_norm: true
+  dropout: 0.0
   epochs: 200
   optimizer: adam
   lr: 0.01

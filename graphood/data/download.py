@@ -19,7 +19,7 @@ RETRIES = 2
 
 
 class Size(NamedTuple):
-    """Of a download."""
+    """What a sound copy of a data set has."""
 
     nodes: int
     edges: int

@@ -153,6 +153,8 @@ class Degem(Supervised):
     def on_fit_end(self) -> None:
         """The classifier is fitted anew to the kept latents, as released."""
         super().on_fit_end()
+        if not self.backbone.is_layered:  # its head need not be one linear map
+            return
         last, train = self.backbone.last, [nodes.to(self.device) for nodes in self._train]
         with frozen(self.backbone):
             hidden, y = (

@@ -39,7 +39,9 @@ def confidence(logits: Tensor) -> np.ndarray:
 
 def plain(table: pd.DataFrame) -> pd.DataFrame:
     """For a caller of the API: one graph's rows, with text as text."""
-    return table.astype(dict.fromkeys(table.select_dtypes("category"), str)).drop(columns="graph")
+    columns = {name: cells.array for name, cells in table.items() if name != "graph"}
+    texts = {name: one.categories.array.take(one.codes) for name, one in columns.items() if one.dtype == "category"}
+    return pd.DataFrame(columns | texts, copy=False)
 
 
 def _table(graph: Graph, **columns: Any) -> pd.DataFrame:

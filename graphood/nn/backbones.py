@@ -244,7 +244,7 @@ class GAT(Attentional, kind="gat"):
 
 
 class Transformer(Attentional, kind="transformer"):
-    """Each head weighs neighbours by softmax_j (q_i^T k_j / sqrt(d)), and a node keeps its own map (Shi et al., 2021)."""
+    """Each head weighs neighbours by softmax_j (q_i^T k_j / sqrt(d)) (Shi et al., 2021)."""
 
     layer_type, activation_type = TransformerLayer, nn.ReLU
 

@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from graphood.errors import GraphoodError
 from graphood.graph import Graph
-from graphood.graph.features import as_dense
 from graphood.nn.backbones import Backbone, Dropout
 from graphood.nn.layers import LinearLayer
 from graphood.nn.norm import BatchNorm
@@ -45,7 +44,7 @@ class GIN(Backbone, kind="gin"):
             nn.Linear(hidden, num_classes),
             Dropout(dropout),
         )
-        mlps = (nn.Sequential(BatchNorm(hidden), nn.ReLU(), nn.Linear(hidden, hidden)) for _ in range(layers))
+        mlps = (nn.Sequential(nn.ReLU(), nn.Linear(hidden, hidden)) for _ in range(layers))
         self.convs = nn.ModuleList(GINConv(mlp, train_eps=True) for mlp in mlps)
 
     def embed(self, graph: Graph) -> Tensor:
@@ -70,6 +69,7 @@ class GATv2(Backbone, kind="gatv2"):
         hidden: Count = 64,
         heads: Count = 8,
         layers: Several = 2,
+        batch_norm: bool = True,
         dropout: DropRate = 0.0,
     ) -> None:
         require_pyg_layers("backbone=gatv2")
@@ -78,15 +78,16 @@ class GATv2(Backbone, kind="gatv2"):
         if hidden % heads:
             raise GraphoodError(f"backbone.hidden={hidden} is not a multiple of backbone.heads={heads}")
         super().__init__(num_features, width=hidden)
-        inputs = [num_features] + [hidden] * (layers - 2)
-        self.convs = nn.ModuleList(GATv2Conv(size, hidden // heads, heads) for size in inputs)
-        self.norms = nn.ModuleList(BatchNorm(hidden) for _ in inputs)
+        self.into = LinearLayer(num_features, hidden)  # PyG's layers take no sparse features
+        self.convs = nn.ModuleList(GATv2Conv(hidden, hidden // heads, heads) for _ in range(layers - 1))
+        self.norms = nn.ModuleList(BatchNorm(hidden) for _ in range(layers - 1) if batch_norm)
         self.out, self.dropout = GATv2Conv(hidden, num_classes), Dropout(dropout)
 
     def embed(self, graph: Graph) -> Tensor:
-        hidden, edge_index = as_dense(graph.x), links(graph)
-        for conv, norm in zip(self.convs, self.norms, strict=True):
-            hidden = self.dropout(F.elu(norm(conv(hidden, edge_index), graph.edges.typical)))
+        hidden, edge_index = self.into(graph.x, graph.edges), links(graph)
+        for number, conv in enumerate(self.convs):
+            hidden = conv(hidden, edge_index)
+            hidden = self.dropout(F.elu(self.norms[number](hidden, graph.edges.typical) if self.norms else hidden))
         return hidden
 
     def head(self, hidden: Tensor, graph: Graph) -> Tensor:
@@ -104,13 +105,14 @@ class GCN2(Backbone, kind="gcn2"):
         layers: Count = 4,
         alpha: Probability = 0.1,
         theta: Weight = 0.5,
+        batch_norm: bool = True,
         dropout: DropRate = 0.0,
     ) -> None:
         require_pyg_layers("backbone=gcn2")
         from torch_geometric.nn import GCN2Conv
 
         super().__init__(num_features, width=hidden)
-        self.into, self.norm = LinearLayer(num_features, hidden), BatchNorm(hidden)
+        self.into, self.norm = LinearLayer(num_features, hidden), BatchNorm(hidden) if batch_norm else nn.Identity()
         self.convs = nn.ModuleList(GCN2Conv(hidden, alpha, theta, number + 1) for number in range(layers))
         self.out, self.dropout = nn.Linear(hidden, num_classes), Dropout(dropout)
 

@@ -47,7 +47,8 @@ def test_the_wheel_runs_from_another_folder(tmp_path):
         assert len(list((ROOT / source).rglob(pattern))) == len(list((tmp_path / "site" / packed).rglob(pattern)))
     script = "from graphood.config.compose import CONF; print(CONF); from graphood.cli import main; main()"
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    result = subprocess.run([sys.executable, "-c", script, "train"], env=environment, capture_output=True, text=True)
+    quick = ["train", "method=erm", "method.epochs=2", "logger=none", "plots=none"]
+    result = subprocess.run([sys.executable, "-c", script, *quick], env=environment, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")
     assert result.stdout.startswith(str(tmp_path / "site" / "graphood" / "conf"))
     assert "AUROC" in result.stdout

@@ -37,7 +37,7 @@ AFTER_IMPORTS = [
     ("split.train=0.95", "add up to more than 1"),
     ("split.train=0.0001", "split.train=0.0001 leaves none"),
     ("shift=label dataset.num_classes=3 generator=real", "generator=real needs exposure nodes"),
-    ("~method.lam", "missing a required argument: 'lam'"),
+    ("~dataset.num_nodes", "missing a required argument: 'num_nodes'"),
 ]
 
 

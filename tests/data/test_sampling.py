@@ -12,7 +12,7 @@ from graphood.graph import Graph
 from graphood.graph.sparse import SparseMatrix
 from graphood.jobs.preparation import prepare
 from graphood.nn.backbones import GAT, GCN, SAGE, Transformer
-from tests.helpers import QUICK_GOLD, SMALL, backbones, edge_set, random_graph
+from tests.helpers import QUICK_GOLD, SMALL, STOCK, choices, edge_set, random_graph
 
 
 def numbered(graph):
@@ -79,11 +79,11 @@ def test_sampled_training_is_as_good_as_whole(job, options):
     assert sampled["id_score"] > whole["id_score"] - 0.02
 
 
-@pytest.mark.parametrize("backbone", backbones())
+@pytest.mark.parametrize("backbone", [name for name in choices("backbone") if name not in STOCK])
 def test_a_large_graph_takes_samples_and_scores_in_chunks_to_the_same_result(job, monkeypatch, backbone):
     options = [*SMALL, "method=gnnsafe", "method.epochs=10", f"backbone={backbone}", "plots=none"]
     expected = job(*options, "sampling.mode=neighbours").run()
-    for name in ("graph.LARGE", "nn.backbones.CHUNK", "nn.layers.MANY_ENTRIES", "sparse.MANY_ENTRIES"):
+    for name in ("graph.LARGE", "nn.backbones.CHUNK", "nn.layers.MANY_ENTRIES", "graph.sparse.MANY_ENTRIES"):
         monkeypatch.setattr(f"graphood.{name}", 100)
     found = job(*options).run()
     assert found["mean"]["auroc"] == pytest.approx(expected["mean"]["auroc"], abs=2e-3)

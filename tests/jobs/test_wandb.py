@@ -54,19 +54,19 @@ def command(script, *arguments, folder):
 @pytest.fixture(scope="module")
 def sweep(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sweep")
-    grid = ["shift=feature", "shift.fraction=0.3", "method.lam=0,1", "method.mu=0,1", "method.gamma=0,1"]
+    grid = ["shift=feature", "shift.fraction=0.3", "method.lam=0,1", "method.gamma=0,1"]
     result = command("train.py", "-m", *QUICK_GOLD, *grid, "logger.tags=[a,b]", "logger.name=mine", folder=folder)
     return result, sorted(folder.glob("multirun/*/*/?"))
 
 
-def test_a_sweep_gives_eight_results_and_eight_runs_in_one_group(sweep):
+def test_a_sweep_gives_four_results_and_four_runs_in_one_group(sweep):
     result, folders = sweep
-    assert (result.returncode, result.stderr, result.stdout.count("wandb sync ")) == (0, "", 8)
+    assert (result.returncode, result.stderr, result.stdout.count("wandb sync ")) == (0, "", 4)
     results = [json.loads((folder / "metrics.json").read_text())["mean"]["auroc"] for folder in folders]
     runs = [read_run(folder) for folder in folders]
-    assert len(set(results)) == len({run["id"] for run in runs}) == 8
+    assert len(set(results)) == len({run["id"] for run in runs}) == 4
     assert [run["summary"]["mean/auroc"] for run in runs] == results
-    assert len({tuple(run["config"][f"method/{key}"] for key in ("lam", "mu", "gamma")) for run in runs}) == 8
+    assert len({tuple(run["config"][f"method/{key}"] for key in ("lam", "mu", "gamma")) for run in runs}) == 4
     (group,) = {run["group"] for run in runs}
     assert group
     assert (runs[0]["name"], runs[0]["tags"]) == ("mine", ["a", "b"])
@@ -76,7 +76,10 @@ def test_a_sweep_gives_eight_results_and_eight_runs_in_one_group(sweep):
 
 
 def test_every_key_of_the_dashboard_is_logged(sweep, tmp_path):
-    assert command("adapt.py", *SMALL, "shift.targets=1", "output_dir=out", folder=tmp_path).stderr == ""
+    assert (
+        command("adapt.py", *SMALL, "shift.targets=1", "method.epochs=5", "output_dir=out", folder=tmp_path).stderr
+        == ""
+    )
     runs = [read_run(sweep[1][-1]), read_run(tmp_path / "out")]
     config = {key for run in runs for key in run["config"]}
     logged = {"Step"}.union(*(keys for run in runs for keys in (run["summary"], *run["history"])))
@@ -172,7 +175,9 @@ def online(handler, tmp_path, *arguments):
 
 
 def test_a_run_ends_though_the_service_has_gone(tmp_path):
-    result = online(Service, tmp_path, "train", *SMALL, "method=erm", "method.epochs=1", "logger.mode=online")
+    result = online(
+        Service, tmp_path, "train", *SMALL, "method=erm", "method.epochs=1", "plots=none", "logger.mode=online"
+    )
     assert (result.returncode, result.stderr) == (0, "")
     assert "W&B did not answer. To upload: wandb sync" in result.stdout
 

@@ -12,7 +12,7 @@ from graphood.nn.layers import GCNLayer
 from graphood.nn.part import restore
 from graphood.nn.pyg import GIN
 from graphood.testing import check_backbone
-from tests.helpers import backbones, needs_pyg_layers, random_graph
+from tests.helpers import SMALL, backbones, needs_pyg_layers, random_graph
 
 
 @pytest.fixture(params=backbones())
@@ -57,3 +57,10 @@ def test_a_constructor_that_names_its_layers_keeps_the_shortcuts():
         6, lambda inputs: GCNLayer(inputs, 8), lambda inputs: GCNLayer(inputs, 3), nn.Tanh(), 2, True, 0
     )
     assert (backbone.project(random_graph().x).shape, backbone.takes_samples) == ((30, 8), True)
+
+
+@needs_pyg_layers
+@pytest.mark.parametrize("method", ["degem", "eerm", "gebm", "gkde", "nodesafe", "odin"])
+def test_methods_that_reach_into_a_backbone_take_pygs_layers(job, method):
+    run = job(*SMALL, "backbone=gin", f"method={method}", "method.epochs=1", "shift=label", "plots=none")
+    assert 0 < run.run()["mean"]["auroc"] < 1
