@@ -5,13 +5,15 @@ import pytest
 
 from graphood import Monitor
 from graphood.cli import execute
-from tests.helpers import ROOT
+from tests.helpers import NO_PYG_LAYERS, ROOT, STOCK
 
 STORED = sorted((ROOT / "tests" / "stored").glob("*/*/model.ckpt"))
 
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: "-".join(path.parts[-3:-1]))
 def test_a_stored_model_opens_and_scores_as_it_did(path):
+    if NO_PYG_LAYERS and path.parent.name in STOCK:
+        pytest.skip(NO_PYG_LAYERS)
     tables = (path.parents[1] / "nodes.csv", path.parents[1] / "edges.csv")
     model, then = Monitor.load(path), pd.read_csv(path.with_name("scores.csv"))
     now = model.score(*tables)
