@@ -11,7 +11,7 @@ from graphood.jobs.preparation import prepare
 
 def main() -> None:
     for size, graph in {"cora": ["dataset=cora"], "photo": ["dataset=photo"], **GRAPHS}.items():
-        for name in choices("backbone"):
+        for name in sorted({*choices("backbone")} - {"gatv2", "gcn2", "gin"}):  # those are PyG's own
             prepared = prepare(compose_job("train", [*graph, "method=erm", f"backbone={name}", "logger=none"], Path()))
             backbone, development = prepared.start.backbone, prepared.scenario.development
             (train,), repeats = development.train, 15 if size in ("cora", "small") else 3

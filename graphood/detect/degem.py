@@ -15,7 +15,8 @@ from graphood.fit.supervised import Supervised
 from graphood.graph import Graph
 from graphood.graph.edges import Edges
 from graphood.metrics import auroc
-from graphood.nn.backbones import Backbone, Block, Dropout, Forward
+from graphood.nn.backbones import Backbone, Forward
+from graphood.nn.block import Block, Dropout
 from graphood.nn.functional import frozen
 from graphood.nn.layers import Layer, LinearLayer, by_hop, fan_in
 from graphood.nn.norm import BatchNorm

@@ -6,7 +6,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from graphood.fit.term import Step, Term
-from graphood.nn.backbones import Backbone, Dropout
+from graphood.nn.backbones import Backbone
+from graphood.nn.block import Dropout
 from graphood.options import Count, DropRate, Weight
 
 

@@ -7,7 +7,8 @@ from torch import Tensor, nn
 
 from graphood.errors import GraphoodError
 from graphood.graph import Graph
-from graphood.nn.backbones import Backbone, Dropout
+from graphood.nn.backbones import Backbone
+from graphood.nn.block import Dropout
 from graphood.nn.layers import LinearLayer
 from graphood.nn.norm import BatchNorm
 from graphood.options import Count, DropRate, Probability, Several, Weight

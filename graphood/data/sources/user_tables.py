@@ -78,14 +78,13 @@ class UserTables:
             schema, features = self._fit(table, position, labels, order[fitted])
         table.arrays.clear()  # the cells take twice the features' memory, and the edges are still to come
         pa.default_memory_pool().release_unused()
-        features.x = features.x[order]
         links = self._links(ids, schema)
         pa.default_memory_pool().release_unused()
         edges = links.edges.simple() if schema.directed else links.edges.undirected()
         names, last = ids.to_numpy(zero_copy_only=False), int(order.argmax())
         if names[last].casefold().rstrip(":") in TOTALS and not (edges.index == last).any():
             id_cells.stop(len(order) - 1, "looks like a row of totals; delete it, or move it up if it is a node")
-        unseen, findings = features.unseen[order], tuple(features.findings)
+        unseen, findings = features.unseen, tuple(features.findings)
         graph = Graph(as_features(features.x), edges, ids=names, unseen=unseen, findings=findings)
         return replace(
             split,

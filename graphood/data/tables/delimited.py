@@ -98,10 +98,9 @@ class _File:
         if not parsed:
             return set()
         sure = self.has_points and "," not in marks_shown(table)
-        if not (zeros := self._has_leading_zeros()) and sure:
-            return set()
-        whole = {at for at in parsed if not (np.modf(table.arrays[at].to_numpy(False))[0] > 0).any()}
-        return (whole if zeros or (self.has_dots and not sure) else set()) | (set() if sure else {*parsed} - whole)
+        whole = {at for at in parsed if not any(map(_has_fractions, table.arrays[at].chunks))}
+        coded = whole and ((self.has_dots and not sure) or self._has_leading_zeros())
+        return (whole if coded else set()) | (set() if sure else {*parsed} - whole)
 
     def _has_leading_zeros(self) -> bool:
         data = np.frombuffer(self.body, np.uint8)
@@ -187,6 +186,11 @@ class _File:
                 lines.clear()
         except csv.Error:  # the cell has outgrown the longest line
             yield self.skipped + reader.line_num - len(lines) + 1, self.skipped + reader.line_num, lines[:2]
+
+
+def _has_fractions(chunk: pa.Array) -> bool:
+    values = chunk.to_numpy(zero_copy_only=False)
+    return bool((values[:32] % 1 > 0).any() or (values % 1 > 0).any())
 
 
 def _contents(path: Path) -> pa.Buffer:

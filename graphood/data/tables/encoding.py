@@ -20,11 +20,12 @@ from graphood.graph import Finding
 
 MORE_BLANKS, MANY_MORE_BLANKS = 0.05, 0.2  # shares of the rows: from the first it is named, from the second a shift
 FEW_DATES = 20
+AT_A_TIME = 16  # columns; their float32s fill a line of the cache
 
 
 @dataclass
 class Features:
-    """A table's N x d features, and what was odd in it."""
+    """A table's N x d features, in the order of its ids, and what was odd in it."""
 
     x: np.ndarray | scipy.sparse.csr_array
     unseen: np.ndarray  # of each node, in words, a value that training never saw the like of; else ""
@@ -103,12 +104,21 @@ class Encoding:
             if column.blank_share == 0 and block.blank.any():
                 unseen[block.blank & (unseen == "")] = f"its {column.name} is blank, and none was in training"
         parts: list[Any] = []
+        order = np.arange(len(table)) if table.order is None else table.order
         for dense, group in groupby((block.features for block in blocks), key=lambda one: isinstance(one, list)):
-            run = list(group)
-            parts += [np.array([column for one in run for column in one], np.float32).T] if dense else run
+            run: list[Any] = list(group)
+            parts += [_stacked([column for one in run for column in one], order)] if dense else [x[order] for x in run]
         if all(isinstance(part, np.ndarray) for part in parts):
-            return Features(parts[0], unseen)
-        return Features(scipy.sparse.hstack(list(map(scipy.sparse.csr_array, parts)), format="csr"), unseen)
+            return Features(parts[0], unseen[order])
+        return Features(scipy.sparse.hstack(list(map(scipy.sparse.csr_array, parts)), format="csr"), unseen[order])
+
+
+def _stacked(columns: list[np.ndarray], order: np.ndarray) -> np.ndarray:
+    """A few columns at a time, because fresh memory for a second copy costs more than the copying."""
+    x = np.empty((len(order), len(columns)), np.float32)
+    for at in range(0, len(columns), AT_A_TIME):
+        x[:, at : at + AT_A_TIME] = np.array([column[order] for column in columns[at : at + AT_A_TIME]], np.float32).T
+    return x
 
 
 def _new_blanks(column: Column, block: Encoded) -> Finding | None:

@@ -131,7 +131,10 @@ def _holds_ids(cells: Cells, ids: pa.Array) -> bool:
 
 def _rows(texts: pa.Array | pa.ChunkedArray, ids: pa.Array) -> np.ndarray:
     """Of each id among the nodes', or -1."""
-    rows = pc.index_in(texts, ids).fill_null(-1).to_numpy().copy()
+    # Hashing the ids is what costs, so for a few texts only those that occur are hashed.
+    among = np.flatnonzero(pc.is_in(ids, pc.unique(texts))) if 10 * len(texts) < len(ids) else None
+    rows = pc.index_in(texts, ids if among is None else ids.take(among)).fill_null(-1).to_numpy().copy()
+    rows = rows if among is None else np.append(among, -1)[rows]
     if len(left := np.flatnonzero(rows < 0)) and re.search(r"\d|\s", str(texts[left[0]].as_py() or 0)):  # no header
         rows[left] = pc.index_in(loosely(texts.take(left)), loosely(ids)).fill_null(-1).to_numpy()
     return rows
