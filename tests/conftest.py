@@ -1,3 +1,4 @@
+import gc
 import os
 from itertools import count
 
@@ -9,6 +10,7 @@ from graphood.config.compose import compose_job
 
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests run in two processes, and their graphs are tiny
 os.environ["MKL_CBWR"] = "AUTO,STRICT"  # as the commands set it, here before torch is imported
+gc.set_threshold(50_000)  # as the commands do
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -28,11 +30,11 @@ def data_dir(tmp_path):
 
 @pytest.fixture
 def job(tmp_path):
-    """Composes a job, with a new run folder and no logger."""
+    """Composes a job, with a new run folder, no logger and no plots."""
     numbers = count()
 
     def compose(*overrides, entry="train"):
-        return compose_job(entry, ["logger=none", *overrides], tmp_path / f"run{next(numbers)}")
+        return compose_job(entry, ["logger=none", "plots=none", *overrides], tmp_path / f"run{next(numbers)}")
 
     return compose
 

@@ -1,5 +1,6 @@
 """The `graphood` command, and the entry points of the scripts."""
 
+import gc
 import io
 import os
 import re
@@ -39,6 +40,7 @@ def _exit_after(command: str, arguments: Sequence[str]) -> NoReturn:
     quiet_libraries()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal may lack ±
+    gc.set_threshold(50_000)  # the libraries' million objects are else swept again and again as they are imported
     sys.exit(execute(command, arguments))
 
 

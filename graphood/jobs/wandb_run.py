@@ -6,15 +6,18 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import wandb
-from lightning.pytorch.loggers import WandbLogger
 from wandb.sdk.lib.service.service_connection import WandbApiFailedError
 
 from graphood.errors import GraphoodError
 from graphood.files import environment
-from graphood.report.text import TextTable
+
+if TYPE_CHECKING:  # `graphood dashboard` needs no torch
+    from lightning.pytorch.loggers import WandbLogger
+
+    from graphood.report.text import TextTable
 
 PATIENCE = 60.0  # seconds that a finished run waits for the service; W&B's own default is for ever
 

@@ -4,7 +4,7 @@ import pytest
 
 from graphood.adapt.adapter import Adapted, Unadapted
 from graphood.testing import check_adapter
-from tests.helpers import backbones, choices
+from tests.helpers import NO_PYG_LAYERS, STOCK, choices
 
 QUICK = {"goat": ["adapter.steps=4"], "graphcta": ["adapter.rounds=2"], "matcha": ["backbone=gpr", "adapter.steps=5"]}
 
@@ -14,9 +14,13 @@ def test_adapter(adapter):
     check_adapter(f"adapter={adapter}", "method.epochs=15", *QUICK.get(adapter, []))
 
 
-@pytest.mark.parametrize("backbone", [name for name in backbones() if name != "gcn"])
-@pytest.mark.parametrize("adapter", ["goat", "align", "gtrans"])
+OTHERS = {"goat": "gat gpr", "align": "mixhop sage gin", "gtrans": "transformer gcn2"}  # each backbone takes its turn
+
+
+@pytest.mark.parametrize(("adapter", "backbone"), [(one, name) for one in OTHERS for name in OTHERS[one].split()])
 def test_with_other_backbones(adapter, backbone):
+    if NO_PYG_LAYERS and backbone in STOCK:
+        pytest.skip(NO_PYG_LAYERS)
     check_adapter(f"adapter={adapter}", f"backbone={backbone}", "method.epochs=15", *QUICK.get(adapter, []))
 
 

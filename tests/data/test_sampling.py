@@ -83,7 +83,7 @@ def test_sampled_training_is_as_good_as_whole(job, options):
 def test_a_large_graph_takes_samples_and_scores_in_chunks_to_the_same_result(job, monkeypatch, backbone):
     options = [*SMALL, "method=gnnsafe", "method.epochs=10", f"backbone={backbone}", "plots=none"]
     expected = job(*options, "sampling.mode=neighbours").run()
-    for name in ("graph.LARGE", "nn.backbones.CHUNK", "nn.layers.MANY_ENTRIES", "graph.sparse.MANY_ENTRIES"):
+    for name in ("graph.LARGE", "nn.block.CHUNK", "nn.layers.MANY_ENTRIES", "graph.sparse.MANY_ENTRIES"):
         monkeypatch.setattr(f"graphood.{name}", 100)
     found = job(*options).run()
     assert found["mean"]["auroc"] == pytest.approx(expected["mean"]["auroc"], abs=2e-3)

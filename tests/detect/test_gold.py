@@ -76,7 +76,7 @@ def test_step_2_descends_the_weighted_sum(job):
 
 
 def test_the_papers_figures_are_drawn(job):
-    training = job(*SMALL, *QUICK_GOLD, "plots=all")
+    training = job(*SMALL, *QUICK_GOLD, "dataset.num_nodes=120", "plots=all")
     training.run()
     assert {"moments", "latents", "logits"} < {path.stem for path in training.output_dir.glob("*.png")}
 

@@ -10,7 +10,7 @@ QUICK = [*SMALL, "shift.targets=2", "method.epochs=20", "adapter.steps=5", "adap
 
 
 def test_the_run_folder_and_the_table(job, capsys):
-    run = job(*QUICK, entry="adapt")
+    run = job(*QUICK, "plots=basic", entry="adapt")
     run.run()
     names = {"config.yaml", "metrics.json", "model.ckpt", "predictions.csv", "gains.png", "shift.png", "spectra.png"}
     assert {path.name for path in run.output_dir.iterdir()} == {*names, "report.html"}

@@ -16,7 +16,7 @@ QUICK = [*SMALL, *QUICK_GOLD]
 
 
 def test_the_run_folder_agrees_with_itself(job):
-    training = job(*QUICK, "false_alarm_rate=0.1")
+    training = job(*QUICK, "false_alarm_rate=0.1", "plots=basic")
     training.run()
     folder = training.output_dir
     names = {"config.yaml", "metrics.json", "model.ckpt", "scores.csv", "report.html", "energies.png", "roc.png"}

@@ -190,7 +190,7 @@ class _File:
 
 def _has_fractions(chunk: pa.Array) -> bool:
     values = chunk.to_numpy(zero_copy_only=False)
-    return bool((values[:32] % 1 > 0).any() or (values % 1 > 0).any())
+    return any((np.modf(some)[0] > 0).any() for some in (values[:32], values))
 
 
 def _contents(path: Path) -> pa.Buffer:
