@@ -43,15 +43,17 @@ def test_the_wheel_runs_from_another_folder(tmp_path):
     subprocess.run(build, check=True, capture_output=True)
     with ZipFile(next((tmp_path / "dist").iterdir())) as wheel:
         wheel.extractall("site")
-    for pattern, source, packed in (("*.py", "graphood", "graphood"), ("*.yaml", "conf", "graphood/conf")):
+    for pattern, source, packed in [(f"*.{end}", "graphood", "graphood") for end in ("py", "html", "csv", "txt")] + [
+        ("*.yaml", "conf", "graphood/conf")
+    ]:
         assert len(list((ROOT / source).rglob(pattern))) == len(list((tmp_path / "site" / packed).rglob(pattern)))
     script = "from graphood.config.compose import CONF; print(CONF); from graphood.cli import main; main()"
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    quick = ["train", "method=erm", "method.epochs=2", "logger=none", "plots=none"]
+    quick = ["train", "--cfg", "job"]  # .ci/run trains from an installed copy
     result = subprocess.run([sys.executable, "-c", script, *quick], env=environment, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")
     assert result.stdout.startswith(str(tmp_path / "site" / "graphood" / "conf"))
-    assert "AUROC" in result.stdout
+    assert "graphood.detect.gold" in result.stdout
 
 
 def test_the_version_is_the_projects(capsys):

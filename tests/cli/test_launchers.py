@@ -8,11 +8,12 @@ from tests.helpers import SMALL
 SWEEP = ["-m", *SMALL, "method=msp,gnnsafe", "method.epochs=15", "logger=none", "plots=none"]
 
 
-@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
-def test_a_launcher_gives_the_serial_results(tmp_path, launcher):
-    assert execute("train", [*SWEEP, "output_dir=serial"]) == 0
-    assert execute("train", [*SWEEP, f"hydra/launcher={launcher}", "output_dir=parallel"]) == 0
-    for number in "01":
+@pytest.mark.parametrize(("launcher", "jobs"), [("joblib", "01"), ("submitit_local", "0")])
+def test_a_launcher_gives_the_serial_results(tmp_path, launcher, jobs):
+    sweep = SWEEP if len(jobs) > 1 else [*SWEEP[:-4], "method=msp", *SWEEP[-3:]]  # each job is seconds of imports
+    assert execute("train", [*sweep, "output_dir=serial"]) == 0
+    assert execute("train", [*sweep, f"hydra/launcher={launcher}", "output_dir=parallel"]) == 0
+    for number in jobs:
         serial, parallel = ((tmp_path / name / number / "scores.csv").read_bytes() for name in ("serial", "parallel"))
         assert parallel == serial
 
