@@ -46,7 +46,7 @@ class Stepwise(Stateful, LightningModule):
         super().__init__()
         self.automatic_optimization = False
         self._rounds, self._scheduler = rounds, scheduler
-        self._mixed_precision: bool | None = None
+        self._mixed_precision = False
         self._noise: dict[str, Tensor] = {}
         self.history: list[dict[str, Any]] = []  # what each round logged
 
@@ -147,7 +147,7 @@ class Stepwise(Stateful, LightningModule):
 
     def low_precision(self) -> AbstractContextManager[Any]:
         """For wide dense networks."""
-        wanted = bool(self._mixed_precision) or self.trainer.precision == "bf16-mixed"
+        wanted = self._mixed_precision or self.trainer.precision == "bf16-mixed"
         return torch.autocast(self.device.type, torch.bfloat16, enabled=wanted, cache_enabled=False)
 
     def use_mixed_precision(self, wanted: bool) -> None:

@@ -135,7 +135,7 @@ class Age(Column):
     @classmethod
     def fit(cls, name: str, values: np.ndarray, rows: np.ndarray) -> Self:
         source = values[rows]
-        dated = source[np.isfinite(source)] if np.isfinite(source).any() else np.zeros(1)
+        dated = _dated(source)
         reach = 2 * float(np.ptp(np.quantile(dated, [0.1, 0.9]))) + 1
         ages = export_time(values, reach) - dated
         number, blanks, endless = Number.fit(name, ages, np.arange(len(ages))), np.isnan(source), np.isinf(source)
@@ -172,7 +172,7 @@ class Date(Column):
     @classmethod
     def fit(cls, name: str, values: np.ndarray, rows: np.ndarray) -> Self:
         source = values[rows]
-        dated = source[np.isfinite(source)] if np.isfinite(source).any() else np.zeros(1)
+        dated = _dated(source)
         return cls(name, float(dated.min()), float(dated.max()), bool(np.isnan(source).any()))
 
     @property
@@ -189,10 +189,14 @@ class Date(Column):
 
 
 def export_time(values: np.ndarray, reach: float = np.inf) -> float:
-    if not len(dated := values[np.isfinite(values)]):
-        return 0.0
+    dated = _dated(values)
     sound = dated[dated <= np.quantile(dated, 0.8, method="higher") + reach]
     return float(np.quantile(sound, RECENT, method="higher"))
+
+
+def _dated(values: np.ndarray) -> np.ndarray:
+    """Less blanks and "no end". A column with nothing else counts as day 0."""
+    return dated if len(dated := values[np.isfinite(values)]) else np.zeros(1)
 
 
 def _without_mark(ordered: np.ndarray) -> np.ndarray:
