@@ -12,6 +12,8 @@ output_dir: null # null is a new folder under outputs/, or under multirun/ for a
 weights_dir: ${sweep_folder:weights} # where trained weights are kept for other jobs; a single run keeps none
 plots: basic # or none, or all: GOLD's paper's figures too
 checkpoint: null # a model.ckpt to use in place of training
+classifier: backbone # or committee, which mixes it with linear models and trees
+answers: null # a file of ids and classes, such as ask.csv filled in
 isolated_nodes: keep # their energy, when it is propagated; the benchmark's data sets say shrink
 
 preprocess:
@@ -26,6 +28,7 @@ split:
   calibration: 0.5 # of the validation nodes
   public: true # use the data set's own split, if it has one
   whole_graphs: false # validate on validation graphs, if the shift has them
+  by_id: false # order nodes by a hash of their ids, so that another label moves few others
 
 sampling:
   _target_: graphood.data.sampling.Sampling

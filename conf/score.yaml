@@ -20,6 +20,10 @@ defaults:
 
 _target_: graphood.jobs.scoring.Scoring
 previous: null
+coverage: 0.9
+probabilities: false
+ask: null
+fail_on: []
 fail_on_shift: false
 
 hydra:
@@ -30,8 +34,12 @@ hydra:
         output_dir=FOLDER         where scores.csv, metrics.json and report.html go
         false_alarm_rate=0.05     the share of clean nodes that may be flagged; by default the model's
         previous=FOLDER           an earlier run; adds the column newly_flagged
-        adapter=align             adds the columns adapted_prediction and adapted_confidence
-        fail_on_shift=true        exit with status 3 if the graph as a whole has shifted, or the model cannot tell
+        coverage=0.9              how often candidates and the accuracy's interval hold the truth
+        probabilities=true        adds a column for each class
+        ask=50                    writes ask.csv, the nodes to label
+        answers=FILE              that file, filled in
+        adapter=auto              adds the columns adapted_prediction and adapted_confidence
+        fail_on=[degraded]        exit with status 3 on any of degraded, unsure and shifted
         dataset.unknown_ids=drop  leave out, and count, edges to ids that the nodes lack
         dataset.edge_source=COL   with dataset.edge_target, the columns of an edge's ends; by default as in training
         dataset.label=COLUMN      classes to measure accuracy by; by default the training column, if it is there

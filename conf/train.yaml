@@ -17,3 +17,4 @@ defaults:
   - override hydra/hydra_logging: none
 
 _target_: graphood.jobs.detection.Training
+previous: null # the folder of an earlier run: nodes keep their part of its split, and both models are compared

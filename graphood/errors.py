@@ -14,8 +14,8 @@ class GraphoodError(Exception):
     status = 1
 
 
-class Shifted(GraphoodError):
-    """`score` has written its results, and was asked to fail if the graph has shifted."""
+class Stopped(GraphoodError):
+    """`score` has written its results, and was asked to fail on what they say."""
 
     status = 3
 

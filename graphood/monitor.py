@@ -15,21 +15,26 @@ import torch
 from torch import nn
 
 from graphood.adapt.adapter import Adapter
+from graphood.adapt.auto import Auto
+from graphood.data.answers import Answers, read_answers
 from graphood.data.dataset import Nodes, Source
 from graphood.data.sources.pyg import Pyg
 from graphood.data.sources.user_tables import UserTables
 from graphood.errors import GraphoodError, within_memory
 from graphood.fit.fitter import Fitter
 from graphood.model.evaluation import planted_faults
+from graphood.model.examination import Examination
 from graphood.model.file import load_model, save_model
-from graphood.model.frames import plain, prediction_table, score_table
+from graphood.model.frames import adapted_columns, plain, prediction_table
 from graphood.model.model import Model
 from graphood.model.training import Origin, assemble
-from graphood.options import Rate, Seed, checked, checked_fields
+from graphood.options import Count, Rate, Seed, checked, checked_fields
 from graphood.trust.quality import judged, quality
 
 Options = Mapping[str, Any] | None
 FOR_FITTING = ("nodes", "edges", "schema", "time", "periods", "domain", "source", "targets")
+FOR_COMMANDS = ("output_dir", "plots", "logger", "checkpoint", "previous", "answers")
+FOR_SCORING = {"false_alarm_rate": Rate, "coverage": Rate, "probabilities": bool}
 _TURN = threading.RLock()
 
 
@@ -53,6 +58,7 @@ class Monitor:
         network: nn.Module | None = None,
         method: Any = "fusion",
         backbone: Any = None,
+        classifier: str | None = None,
         false_alarm_rate: float = 0.05,
         seed: int = 0,
         options: Options = None,
@@ -66,8 +72,9 @@ class Monitor:
         from graphood.jobs.in_memory import fit_in_memory
 
         with _contained():
-            _refuse(options, "fit", lambda key: key.split(".")[0] in ("output_dir", "plots", "logger", "checkpoint"))
-            given = {"false_alarm_rate": false_alarm_rate, "seed": seed} | ({"dataset.label": label} if label else {})
+            _refuse(options, "fit", lambda key: key.split(".")[0] in FOR_COMMANDS)
+            given: dict[str, Any] = {"false_alarm_rate": false_alarm_rate, "seed": seed}
+            given |= {key: value for key, value in (("dataset.label", label), ("classifier", classifier)) if value}
             job = fitting_job(_source(nodes, edges), method, backbone, given | dict(options or {}))
             model, development, notes = fit_in_memory(job, network)
             return cls._tried(model, development, notes)
@@ -89,24 +96,52 @@ class Monitor:
     def save(self, path: str | PathLike[str]) -> None:
         save_model(self.model, Path(path))
 
-    def score(self, nodes: Any, edges: Any = None, *, options: Options = None) -> pd.DataFrame:
-        """The rows of `scores.csv`. Its `attrs` hold the `verdict`, and with labels the `quality`."""
+    def score(self, nodes: Any, edges: Any = None, *, answers: Any = None, options: Options = None) -> pd.DataFrame:
+        """The rows of `scores.csv`. Its `attrs` hold the `verdict`, and with labels the `quality`.
+
+        `answers` has the classes of the nodes that `ask` gave, as `{id: class}`, a frame or a path.
+        """
         with _contained():
-            _refuse(options, "score", lambda key: key != "false_alarm_rate" and not _is_for_reading(key))
-            rate = (options or {}).get("false_alarm_rate")
-            model = self.model if rate is None else self.model.at(checked(rate, Rate, "false_alarm_rate"))
-            unseen = self._read(nodes, edges, options)
-            scores = model.score(unseen.graph)
-            table = plain(score_table(model, unseen.graph, scores))
-            table.attrs = {"verdict": model.verdict(unseen.graph, scores), "quality": quality([judged(scores, unseen)])}
+            _refuse(options, "score", lambda key: key not in FOR_SCORING and not _is_for_reading(key))
+            given = {
+                key: checked(value, FOR_SCORING[key], key)
+                for key, value in (options or {}).items()
+                if key in FOR_SCORING
+            }
+            model = self.model.at(given["false_alarm_rate"]) if "false_alarm_rate" in given else self.model
+            unseen, names, answered = self._read(nodes, edges, options, answers)
+            examined = Examination(model, unseen, model.score(unseen.graph), given.get("coverage", 0.9), answered)
+            adapted = {}
+            if answered:
+                _warn(examined.notes())
+                fitter = Fitter("cpu" if model.device.type == "cpu" else "auto")
+                (outcome,) = model.adapt([unseen], Auto(), fitter, 0, answers={unseen.graph: answered}, names=names)[1]
+                adapted = adapted_columns(answered.class_names, outcome.after.logits)
+            table = plain(examined.table(given.get("probabilities", False), **adapted))
+            table.attrs = {"verdict": examined.verdict, "quality": quality([judged(examined.scores, unseen)])}
             return table
 
+    def ask(self, nodes: Any, edges: Any = None, *, count: int = 50, options: Options = None) -> list[Any]:
+        """The ids of the nodes to label. A model and a graph always give the same, and a larger `count` adds more."""
+        with _contained():
+            _refuse(options, "ask", lambda key: not _is_for_reading(key))
+            unseen, count = self._read(nodes, edges, options)[0], checked(count, Count, "count")
+            rows = Examination(self.model, unseen, self.model.score(unseen.graph)).ask(count)
+            return unseen.graph.node_ids[rows.numpy()].tolist()
+
     def adapt(
-        self, nodes: Any, edges: Any = None, *, adapter: str | Adapter = "align", options: Options = None
+        self,
+        nodes: Any,
+        edges: Any = None,
+        *,
+        adapter: str | Adapter = "auto",
+        answers: Any = None,
+        options: Options = None,
     ) -> pd.DataFrame:
         """The rows of `predictions.csv`. Its `attrs` hold the `action`, and with labels the accuracies."""
         with _contained():
             others = {key: value for key, value in (options or {}).items() if not _is_for_reading(key)}
+            adapter = Auto() if adapter == "auto" and others.keys() <= {"seed"} else adapter  # it needs no config
             working = (
                 ("seed",) if isinstance(adapter, Adapter) else ("adapter", "experiment", "trainer", "callbacks", "seed")
             )
@@ -117,9 +152,11 @@ class Monitor:
                 from graphood.config.for_api import named_adapter
 
                 adapter, fitter, seed = named_adapter(_source(nodes, edges), {"adapter": adapter, **others})
-            unseen = self._read(nodes, edges, options)
-            row, (outcome,) = self.model.to(fitter.device).adapt([unseen], adapter, fitter, seed)
-            table = plain(prediction_table(self.model, unseen.graph, outcome.before, outcome.after.logits))
+            unseen, names, answered = self._read(nodes, edges, options, answers)
+            model, given = self.model.to(fitter.device), {unseen.graph: answered} if answered else {}
+            row, (outcome,) = model.adapt([unseen], adapter, fitter, seed, answers=given, names=names)
+            classes = (answered or model).class_names
+            table = plain(prediction_table(classes, unseen.graph, outcome.before, outcome.after.logits))
             table.attrs = row
             return table
 
@@ -129,11 +166,16 @@ class Monitor:
         _warn(notes + model.notes() + missed)
         return cls(model, pd.DataFrame(planted).T)
 
-    def _read(self, nodes: Any, edges: Any, options: Options) -> Nodes:
+    def _read(
+        self, nodes: Any, edges: Any, options: Options, answers: Any = None
+    ) -> tuple[Nodes, list[str], Answers | None]:
+        """The nodes whose labels are new to the model, the names of their classes, and the answers."""
         reading = {key.partition(".")[2]: value for key, value in (options or {}).items() if _is_for_reading(key)}
-        unseen, notes = self.model.read(_source(nodes, edges, reading))
-        _warn(notes + self.model.notes())
-        return unseen
+        model = self.model
+        unseen, dataset = model.read(_source(nodes, edges, reading))
+        _warn([*dataset.notes, *model.notes()])
+        answered = {} if answers is None else read_answers(answers, [unseen.graph], model.class_names, model.schema)
+        return unseen, dataset.all_class_names, answered.get(unseen.graph)
 
 
 def _source(nodes: Any, edges: Any, options: Options = None) -> Source:

@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
@@ -61,9 +62,9 @@ def check_method(
 def check_adapter(*overrides: str, config_dir: Folder = None, most_loss: float = 0.1) -> None:
     """It reads no test label, repeats itself, changes no argument, takes any graph, and does little harm."""
     with _jobs([*TARGETS, *overrides], config_dir) as job:
-        honest = _check_blind(lambda: job("adapt"), "predictions.csv")
+        honest = _check_blind(lambda: job("adapt"), "predictions.csv", calibration=False)
         model, targets = load_model(honest.output_dir / "model.ckpt"), prepare(honest).scenario.test.targets
-        adapt = Adapting(model.backbone, model.summary, honest.adapter(), honest.trainer, honest.seed)
+        adapt = Adapting(model.subject, honest.adapter(), honest.trainer, honest.seed)
         unshifted, graph = targets["none"].outliers, targets["offset"].outliers[0].graph
         with _unchanged(model.backbone, graph=graph):
             first = adapt(graph).after.logits
@@ -125,15 +126,17 @@ class _Scrambled:
         )
 
 
-def _check_blind(job: Callable[[], Any], result: str) -> Any:
-    """Returns the job that had the true labels."""
+def _check_blind(job: Callable[[], Any], result: str, calibration: bool = True) -> Any:
+    """Returns the job that had the true labels. Those of the calibration nodes may set a risk, or guard an adapter."""
     honest, scrambled = job(), job()
     scenario = prepare(honest).scenario
-    hidden = torch.cat([nodes.index for nodes in (*scenario.test.held_out, *scenario.development.calibration)])
+    hidden = torch.cat(
+        [nodes.index for nodes in (*scenario.test.held_out, *scenario.development.calibration * calibration)]
+    )
     scrambled.dataset = _Scrambled(scrambled.dataset, hidden)
     true, false = (one.run()["quality"]["all"]["accuracy"] for one in (honest, scrambled))
     _require(false < true, "it predicts scrambled labels as well as the true ones")
-    _require(_same_file(honest, scrambled, result), "a second run, with test and calibration labels scrambled, differs")
+    _require(_same_file(honest, scrambled, result), "a second run, with held-out labels scrambled, differs")
     return honest
 
 
@@ -171,7 +174,8 @@ def _small_graphs(graph: Graph) -> Iterator[Graph]:
 
 
 def _same_file(first: Any, second: Any, name: str) -> bool:
-    return bool((first.output_dir / name).read_bytes() == (second.output_dir / name).read_bytes())
+    tables = (pd.read_csv(job.output_dir / name, dtype=str) for job in (first, second))
+    return bool(pd.DataFrame.equals(*(table.drop(columns=["risk", "candidates"], errors="ignore") for table in tables)))
 
 
 def _require(kept: bool, otherwise: str) -> None:

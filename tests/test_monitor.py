@@ -108,7 +108,7 @@ def test_numpy_values_paths_and_threads(data, tmp_path):
 
 @pytest.mark.filterwarnings("ignore:on this graph")
 def test_parts_come_as_objects_and_scoring_composes_no_config(data, monkeypatch):
-    named = Monitor.fit(data, backbone="sage", options=QUICK)
+    named = Monitor.fit(data, backbone="sage", classifier="backbone", options=QUICK)
     method = Supervised(SAGE(12, 3), Fusion(), epochs=20)
     before = method.snapshot()
     by_class, by_object = (

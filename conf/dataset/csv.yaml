@@ -2,7 +2,7 @@
 defaults:
   - override /shift: none
   - override /method: fusion
-  - override /for_adapt/adapter: align
+  - override /for_adapt/adapter: auto
 
 dataset:
   _target_: graphood.data.sources.user_tables.UserTables
@@ -15,6 +15,7 @@ dataset:
   categories: []
   dates: []
   texts: []
+  text_model: null # a sentence-transformers model, by name or folder, that also reads the texts
   edge_source: null # the columns of an edge's ends; null is those named so, or else the first two that hold ids
   edge_target: null
   weight: null # a column of the edges
@@ -34,4 +35,5 @@ split:
   train: 0.5
   validation: 0.4
   calibration: 0.7
+  by_id: true
   whole_graphs: false

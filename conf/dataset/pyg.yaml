@@ -2,7 +2,7 @@
 defaults:
   - override /shift: none
   - override /method: fusion
-  - override /for_adapt/adapter: align
+  - override /for_adapt/adapter: auto
 
 dataset:
   _target_: graphood.data.sources.pyg.Pyg
@@ -16,4 +16,5 @@ split:
   train: 0.5
   validation: 0.4
   calibration: 0.7
+  by_id: true
   public: true

@@ -2,15 +2,16 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from statistics import fmean
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from graphood.adapt.adapter import Adapted, Adapter
-from graphood.adapt.summary import Summary
+from graphood.adapt.adapter import Adapted, Adapter, Subject
+from graphood.adapt.answered import learn
 from graphood.data.dataset import Nodes
 from graphood.data.pooling import pooled_metric
 from graphood.data.scenario import stream
@@ -39,34 +40,45 @@ class Outcome:
 class Adapting:
     """Runs one adapter on graph after graph. The backbone is on the `fitter`'s device."""
 
-    backbone: Backbone
-    summary: Summary
+    model: Subject
     adapter: Adapter
     fitter: Fitter
     seed: int
 
-    def __call__(self, graph: Graph) -> Outcome:
-        backbone, here = self.backbone, graph.to(self.fitter.device)
-        check_memory(self.adapter, backbone, graph, self.fitter)
-        before, shift = self._unadapted(here)
+    def __call__(self, graph: Graph, answers: Nodes | None = None) -> Outcome:
+        model, here = replace(self.model, mixer=cache(self.model.mixer)), graph.to(self.fitter.device)
+        check_memory(self.adapter, model.backbone, graph, self.fitter)
+        before, shift = _unadapted(model, here)
         started = time.perf_counter()
         # Each graph has its own random numbers, so the order of the targets changes nothing.
         torch.manual_seed(int(stream(self.seed, f"adapt {graph.name}").integers(2**63)))
         try:
-            after, failure = self.adapter.adapt(backbone, self.summary, here, self.fitter.alone().fit), None
+            after, failure = self.adapter.adapt_model(model, here, self.fitter.alone().fit), None
             after.logits = require_finite(after.logits, "the adapted logits").cpu()
         except Diverged as error:
             after, failure = Adapted(before, "diverged"), error.cause
         after.figures |= shift
+        if answers is not None:
+            own = model.usual.chances(before) if model.usual else before.softmax(dim=1)
+            adapted = (
+                after.logits.softmax(dim=1)
+                if after.calibrated or not model.usual
+                else model.usual.chances(after.logits)
+            )
+            taught = learn(own.to(here.device), adapted.to(here.device), answers.to(here.device), model.usual)
+            done = [] if after.action.startswith("nothing") else [after.action]
+            after.action = "; ".join([*done, f"learned from {len(answers)} answers"])
+            after.logits = taught.chances.clamp(min=1e-9).log().cpu()
         return Outcome(before, after, time.perf_counter() - started, failure)
 
-    def _unadapted(self, graph: Graph) -> tuple[Tensor, dict[str, float]]:
-        """The logits, and how far the latents lie from the source's."""
-        forward, source = Forward(self.backbone, graph), self.summary.moments
-        with frozen(forward.backbone):
-            distance = torch.tensor(torch.nan) if source is None else cmd(central_moments(forward.hidden).cpu(), source)
-            logits = require_finite(forward.logits, f"the logits on {graph.name}").cpu()
-        return logits, {"cmd": distance.item()} if distance.isfinite() else {}
+
+def _unadapted(model: Subject, graph: Graph) -> tuple[Tensor, dict[str, float]]:
+    """The logits, and how far the latents lie from the source's."""
+    forward, source = Forward(model.backbone, graph), model.summary.moments
+    with frozen(forward.backbone):
+        distance = torch.tensor(torch.nan) if source is None else cmd(central_moments(forward.hidden).cpu(), source)
+        logits = model.mixer(graph)(require_finite(forward.logits, f"the logits on {graph.name}"), None).cpu()
+    return logits, {"cmd": distance.item()} if distance.isfinite() else {}
 
 
 def check_memory(adapter: Adapter, backbone: Backbone, graph: Graph, fitter: Fitter) -> None:

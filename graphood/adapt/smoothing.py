@@ -42,9 +42,9 @@ def edge_agreement(ends: Tensor) -> float:
     return (int((ends[0] == ends[1]).count_nonzero()) / ends.shape[1] - chance) / max(1 - chance, 1e-6)
 
 
-def choose_strength(development: Development, validation: Sequence[tuple[Tensor, Nodes]]) -> float:
+def choose_strength(homophily: float, validation: Sequence[tuple[Tensor, Nodes]]) -> float:
     """`validation` has each graph's logits. An alternative must win by more than its standard error."""
-    if edge_agreement(torch.cat([_labelled_ends(n, development) for n in development.train], dim=1)) <= LEAST_HOMOPHILY:
+    if homophily <= LEAST_HOMOPHILY:
         return 0.0
 
     def correct(logits: Tensor, nodes: Nodes) -> Tensor:
@@ -56,10 +56,15 @@ def choose_strength(development: Development, validation: Sequence[tuple[Tensor,
     return STRENGTHS[int((wins.sum(dim=1) - wins.norm(dim=1)).argmax())]
 
 
-def _labelled_ends(train: Nodes, development: Development) -> Tensor:
-    y = train.y.new_full((train.graph.num_nodes,), UNKNOWN)
-    for nodes in (train, *development.validation):
-        if nodes.graph is train.graph:
-            y[nodes.index] = nodes.y
-    index = train.graph.edges.index
+def labelled_ends(development: Development) -> Tensor:
+    """2 x E classes, of the edges between training and validation nodes."""
+    both = (*development.train, *development.validation)
+    return torch.cat([class_ends([n for n in both if n.graph is train.graph]) for train in development.train], dim=1)
+
+
+def class_ends(group: Sequence[Nodes]) -> Tensor:
+    """Of the edges between these nodes of one graph."""
+    y, index = group[0].y.new_full((group[0].graph.num_nodes,), UNKNOWN), group[0].graph.edges.index
+    for nodes in group:
+        y[nodes.index] = nodes.y
     return y[index[:, (y != UNKNOWN)[index].all(dim=0)]]

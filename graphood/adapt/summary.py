@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from graphood.adapt.smoothing import choose_strength, edge_agreement
+from graphood.adapt.smoothing import choose_strength, edge_agreement, labelled_ends
 from graphood.data.pooling import pooled_metric
 from graphood.data.scenario import Development
 from graphood.graph import Graph
@@ -36,6 +36,7 @@ class Summary:
     covariance: float  # of the features along edges
     strength: float  # the alpha of propagation
     moments: Tensor | None  # of the latents, for CMD; a file of format version 1 has none
+    links: Tensor | None  # classes x classes: how many edges reach a labelled node from each class; from version 4
 
     @classmethod
     @torch.no_grad()
@@ -51,6 +52,7 @@ class Summary:
         sums = [graph.x.T @ F.one_hot(y, classes).float() for graph, y in zip(graphs, predicted, strict=True)]
         directions = (torch.stack(sums).sum(dim=0) / len(hidden) - means[:, None] * shares) / shares.clamp(min=0.01)
         validation = [(passes[nodes.graph].logits, nodes) for nodes in development.validation]
+        ends = labelled_ends(development)
         return cls(
             num_nodes=len(hidden),
             num_edges=sum(len(graph.edges) for graph in graphs),
@@ -65,8 +67,9 @@ class Summary:
             within=max(0, float(hidden.var(dim=0, correction=0).sum()) - between),
             agreement=edge_agreement(predicted[0].short()[graphs[0].edges.index]),
             covariance=edge_covariance(graphs[0].x @ directions - means @ directions, graphs[0]),
-            strength=choose_strength(development, validation),
+            strength=choose_strength(edge_agreement(ends), validation),
             moments=central_moments(hidden).cpu(),
+            links=(classes * ends[1] + ends[0]).bincount(minlength=classes**2).view(classes, classes).cpu(),
         )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
@@ -51,11 +52,17 @@ class Nodes:
         """Of all a graph's nodes, those of a mask, as a graph of their own."""
         return Nodes.of(self.graph.subgraph(keep, name), self.y[keep])
 
+    def joined(self, other: Nodes) -> Nodes:
+        return Nodes(self.graph, torch.cat([self.index, other.index]), torch.cat([self.y, other.y]))
+
     def labelled(self) -> Nodes:
         return self[self.y != UNKNOWN]
 
-    def without_labels(self) -> Nodes:
-        return replace(self, y=torch.full_like(self.y, UNKNOWN))
+    def without_labels(self, which: Tensor | None = None) -> Nodes:
+        """Without those of a mask, or without any."""
+        return replace(
+            self, y=torch.full_like(self.y, UNKNOWN) if which is None else self.y.masked_fill(which, UNKNOWN)
+        )
 
     def to(self, device: torch.device) -> Nodes:
         return Nodes(self.graph.to(device), self.index.to(device), self.y.to(device))
@@ -96,6 +103,8 @@ class Dataset:
     periods: Periods | None = None
     domains: Mapping[str, Tensor] = field(default_factory=dict)  # masks of one graph's nodes, the source's first
     schema: Schema | None = None  # of a user's tables
+    new_classes: tuple[str, ...] = ()  # that its labels name, and a model does not know
+    answers: pd.DataFrame | None = None  # the ids and classes of those that joined its labels
     dropped_edges: int = 0
     notes: tuple[str, ...] = ()  # shown beside the results
 
@@ -103,6 +112,12 @@ class Dataset:
     def of(cls, graph: Graph, y: np.ndarray | Tensor) -> Dataset:
         """One graph, whose classes are named by their numbers."""
         return cls((Nodes.of(graph, y),), tuple(str(label) for label in range(int(y.max()) + 1)))
+
+    @property
+    def all_class_names(self) -> list[str]:
+        labels = (nodes.y for group in (self.sources, *self.targets.values()) for nodes in group)
+        names = [*self.class_names, *self.new_classes]
+        return [*names, *map(str, range(len(names), max((int(y.max()) + 1 for y in labels), default=0)))]
 
     @property
     def only_source(self) -> Nodes:

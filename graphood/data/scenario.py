@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import Protocol
 
@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from graphood.data.dataset import UNKNOWN, Dataset, Nodes
+from graphood.data.dataset import Dataset, Nodes
 from graphood.data.split import Split, Splitter
 from graphood.graph import Graph
 
@@ -85,14 +85,14 @@ class Test:
     held_out: tuple[Nodes, ...]
     targets: Mapping[str, Target]
 
-    def without(self, known: Callable[[Nodes], Tensor]) -> Test:
-        """Give a model from another run no credit for the nodes that it was fitted on."""
-        targets = Deferred({name: partial(self._target_without, known, name) for name in self.targets})
-        return Test(tuple(nodes[~known(nodes)] for nodes in self.held_out), targets)
+    def without(self, known: Callable[[Nodes], Tensor], taught: Callable[[Nodes], Tensor]) -> Test:
+        """Give a model from another run no credit for the nodes that it was fitted on, or for labels that it saw."""
+        targets = Deferred({name: partial(self._target_without, known, taught, name) for name in self.targets})
+        return Test(tuple(nodes.without_labels(taught(nodes))[~known(nodes)] for nodes in self.held_out), targets)
 
-    def _target_without(self, known: Callable[[Nodes], Tensor], name: str) -> Target:
+    def _target_without(self, known: Callable[[Nodes], Tensor], taught: Callable[[Nodes], Tensor], name: str) -> Target:
         target = self.targets[name]
-        outliers = (replace(nodes, y=nodes.y.masked_fill(known(nodes), UNKNOWN)) for nodes in target.outliers)
+        outliers = (nodes.without_labels(taught(nodes)) for nodes in target.outliers)
         return Target(tuple(outliers), tuple(nodes[~known(nodes)] for nodes in target.inliers))
 
 
@@ -102,6 +102,7 @@ class Scenario:
 
     development: Development
     test: Test
+    spare: tuple[Nodes, ...] = ()  # labels that no target needs, so that a committee may learn from them
 
     @classmethod
     def of(cls, dataset: Dataset, split: Split, targets: Mapping[str, Target], exposure: Sequence[Nodes]) -> Scenario:

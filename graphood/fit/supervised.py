@@ -27,7 +27,8 @@ EPOCHS_A_ROUND = 20
 class Supervised(Method):
     """Each epoch is one step on the mean loss of the source graphs, plus the `terms`. A round is 20 epochs.
 
-    The fit ends with the first best epoch's weights, by the validation nodes' `select_by`.
+    The fit ends with the first best epoch's weights, by the validation nodes' `select_by`. With `patience`, it
+    ends after the round in which so many epochs have passed since that one.
     """
 
     trains_detector = False
@@ -44,6 +45,7 @@ class Supervised(Method):
         select_by: Literal["loss", "metric", "last"] = "loss",
         terms: dict[str, Term] | None = None,
         scheduler: Scheduler | None = None,
+        patience: Count | None = None,
     ) -> None:
         super().__init__(backbone, detector, math.ceil(epochs / EPOCHS_A_ROUND), scheduler)
         self.epochs, self.two_class_loss, self.select_by = epochs, two_class_loss, select_by
@@ -55,7 +57,7 @@ class Supervised(Method):
             self.needs_exposure |= term.needs_exposure
             self.needs_target |= term.needs_target
         self.passes += self.needs_exposure or self.needs_target
-        self.best, self.epochs_done = -math.inf, 0
+        self.patience, self.best, self.best_epoch, self.epochs_done = patience, -math.inf, 0, 0
         self.best_state: dict[str, Tensor] = {}
         self._messages: dict[Graph, Tensor] = {}
 
@@ -83,11 +85,13 @@ class Supervised(Method):
             if self.select_by == "last" or not due:
                 continue
             if self.device.type == "cpu":
-                self.keep_if_best(self.validate(development), development)
+                self.keep_if_best(self.validate(development), development, epoch)
             else:  # a GPU would wait for each comparison
-                candidates.append((self.validate(development), self.snapshot()))
-        for outputs, state in candidates:
-            self.keep_if_best(outputs, development, state)
+                candidates.append((self.validate(development), epoch, self.snapshot()))
+        for outputs, epoch, state in candidates:
+            self.keep_if_best(outputs, development, epoch, state)
+        if self.patience and self.select_by != "last" and self.epochs_done - self.best_epoch > self.patience:
+            self.trainer.should_stop = True
         self._messages.clear()
         losses = {f"loss/{name}": loss for name, loss in means(steps).items()}
         self.end_round(losses | {"round/id_score": self.validation_score(development)})
@@ -128,9 +132,11 @@ class Supervised(Method):
         with frozen(self.backbone):
             return joined([self.pass_over(nodes.graph).logits[nodes.index] for nodes in development.validation])
 
-    def keep_if_best(self, outputs: Any, development: Development, state: dict[str, Tensor] | None = None) -> None:
+    def keep_if_best(
+        self, outputs: Any, development: Development, epoch: int, state: dict[str, Tensor] | None = None
+    ) -> None:
         if (merit := self.merit(outputs, development)) > self.best:
-            self.best, self.best_state = merit, state or self.snapshot()
+            self.best, self.best_epoch, self.best_state = merit, epoch, state or self.snapshot()
 
     def merit(self, logits: Any, development: Development) -> float:
         """Of what `validate` returned. Higher is better."""

@@ -13,6 +13,7 @@ Features = Tensor | SparseMatrix
 
 # Up to this share of non-zero entries the sparse product is the faster one, and about as small.
 SPARSE_UP_TO = 0.4
+WIDE = 300  # from so many sparse columns on, they are treated as words
 CHUNK = 8192  # rows at a time, where a whole array would be a temporary
 
 
@@ -40,6 +41,10 @@ def entrywise(function: Callable[[Tensor], Tensor], x: Features) -> Features:
 
 def scale_columns(x: Features, scale: Tensor) -> Features:
     return x.scale_columns(scale) if isinstance(x, SparseMatrix) else x * scale
+
+
+def unit_rows(x: SparseMatrix) -> SparseMatrix:
+    return x.scale_rows(row_sums(x, torch.square).clamp(min=1e-30).rsqrt())
 
 
 def take_rows(x: Features, rows: Tensor) -> Features:

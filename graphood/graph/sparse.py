@@ -101,6 +101,12 @@ class SparseMatrix:
     def take_rows(self, rows: Tensor) -> SparseMatrix:
         return self.from_scipy(self.to_scipy()[rows.cpu().numpy()]).to(self.values.device)
 
+    def slice_rows(self, rows: slice) -> SparseMatrix:
+        crow = self.pattern.crow[rows.start : rows.stop + 1]
+        entries = slice(int(crow[0]), int(crow[-1]))
+        pattern = Pattern(crow - crow[0], self.pattern.col[entries], (len(crow) - 1, self.shape[1]))
+        return SparseMatrix(pattern, self.values[entries])
+
     def row_sums(self) -> Tensor:
         return (self @ self.values.new_ones(self.shape[1], 1)).squeeze(1)
 

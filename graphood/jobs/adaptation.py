@@ -13,6 +13,7 @@ from torch import Tensor
 
 from graphood.adapt.adapter import Adapter
 from graphood.adapt.adapting import Row, check_memory, summarised
+from graphood.data.answers import Answers, read_answers
 from graphood.data.dataset import Nodes
 from graphood.data.scenario import Development, Scenario, Target
 from graphood.errors import GraphoodError
@@ -21,8 +22,9 @@ from graphood.jobs.job import Job
 from graphood.jobs.preparation import Prepared, fit, new_method
 from graphood.jobs.search import Search, Settings, choose
 from graphood.jobs.session import section, start
+from graphood.model.examination import Examination
 from graphood.model.file import save_model
-from graphood.model.frames import prediction_table, score_table
+from graphood.model.frames import prediction_table
 from graphood.model.model import Model
 from graphood.report import plots
 from graphood.report.csv_files import write_tables
@@ -58,6 +60,10 @@ class Adaptation(Job):
         with start(self) as run:
             names, metric = list(_targets(run.prepared.scenario)), run.prepared.scenario.development.metric
             self._check(adapters, run.prepared)
+            if not run.prepared.scenario.test.targets:  # then the held-out labels measure the gain
+                run.prepared.scenario = replace(run.prepared.scenario, spare=())
+            if self.answers:  # a fault in them is found before training
+                self._answers(run.prepared)
             fitted = fit(self, _toward(run.prepared, names[0]), resumable=True)
             model = fitted.model
             save_model(model, self.output_dir / "model.ckpt")
@@ -103,15 +109,25 @@ class Adaptation(Job):
             save_model(model, self.output_dir / f"model{number + 1}.ckpt")
             notes.append(f"model{number + 1}.ckpt was trained for {name}")
         group, started = _targets(prepared.scenario)[name].outliers, time.perf_counter()
-        metric = prepared.scenario.development.metric
-        row, outcomes = model.to(fitter.device).adapt(group, self.adapter(**chosen), fitter, self.seed, metric)
+        metric, names = prepared.scenario.development.metric, prepared.data.class_names
+        by_name = self._answers(prepared) if self.answers else {}
+        answers = {
+            n.graph: replace(one, nodes=one.nodes.on(n.graph)) for n in group if (one := by_name.get(n.graph.name))
+        }
+        adapter = self.adapter(**chosen)
+        row, outcomes = model.to(fitter.device).adapt(group, adapter, fitter, self.seed, metric, answers, names)
         result = Result(row, seconds | {"adapt": time.perf_counter() - started}, notes=notes)
         for nodes, outcome in zip(group, outcomes, strict=True):
             graph, after = nodes.graph, outcome.after
-            scores = replace(model.score(graph), logits=after.logits)
-            result.predictions.append(prediction_table(model, graph, outcome.before, after.logits))
-            result.sections.append(section(model, graph, scores, score_table(model, graph, scores)))
-            result.judged.append(judged(scores, nodes))
+            own, scores = answers.get(graph), model.score(graph)
+            examined = Examination(model, Nodes.unlabelled(graph), scores, answers=own)
+            result.predictions.append(prediction_table((own or model).class_names, graph, outcome.before, after.logits))
+            adapted = examined.table().assign(prediction=result.predictions[-1]["after"])
+            result.sections.append(section(examined, adapted))
+            result.judged.append(
+                judged(replace(scores, logits=after.logits), own.others(nodes, names) if own else nodes)
+            )
+            result.notes += own.notes if own else []
             result.densities |= {graph.name: after.densities} if after.densities else {}
             result.spectra |= {graph.name: after.spectra} if after.spectra else {}
             if outcome.failure:
@@ -119,12 +135,20 @@ class Adaptation(Job):
                 result.notes.append(f"{kept}: {outcome.failure}")
         return result
 
+    def _answers(self, prepared: Prepared) -> dict[str, Answers]:
+        """By the name of their graph."""
+        graphs = [nodes.graph for target in _targets(prepared.scenario).values() for nodes in target.outliers]
+        start, schema = prepared.start, prepared.dataset.schema
+        names = start.class_names if isinstance(start, Model) else prepared.scenario.development.class_names
+        return {graph.name: own for graph, own in read_answers(self.answers, graphs, names, schema).items()}
+
     def _candidates(self) -> list[Settings]:
         fixed = {key.removeprefix("adapter.") for key in self.description.overrides if key.startswith("adapter.")}
         return self.search.candidates(fixed) if self.search.trials else [{}]
 
     def _validate(self, settings: Settings, model: Model, development: Development) -> dict[str, Any]:
         adapter, fitter, metric = self.adapter(**settings), self.trainer.unlogged(), development.metric
+        model = replace(model, committee=None)  # its other members saw these labels
         rows = {n.graph.name: model.adapt([n], adapter, fitter, self.seed, metric)[0] for n in development.validation}
         return summarised(rows, development.metric)
 

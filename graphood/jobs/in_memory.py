@@ -14,6 +14,8 @@ from graphood.nn.wrapped import Wrapped
 
 def fit_in_memory(job: Job, network: nn.Module | None) -> tuple[Model, Development, list[str]]:
     """The model, what it was fitted on, and the notes. A `network` is wrapped, and not trained."""
+    if network is not None and "classifier" not in job.description.overrides:
+        job.classifier = "backbone"
     prepared = prepare(job)
     refuse_domain_adaptation(job, prepared)
     if network is not None:

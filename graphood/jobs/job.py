@@ -55,6 +55,8 @@ class Job:
     output_dir: Location
     weights_dir: Location | None
     checkpoint: Location | None
+    classifier: Literal["committee", "backbone"]
+    answers: Location | None
     plots: Literal["none", "basic", "all"]
     dataset: Source
     preprocess: Preprocess

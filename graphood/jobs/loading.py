@@ -22,12 +22,14 @@ class Data:
     hash: str
     labelled: int  # how many nodes of the sources have labels
     seed: int | None  # if the data was drawn from it
+    class_names: list[str]  # of all labels, also those that a model does not know
 
 
 def load(job: Job, model: Model | None) -> tuple[Data, Scenario]:
     """The `Data` comes without its graphs, so that those which the scenario does not use are freed."""
     seed, config = model.settings["seed"] if model else job.seed, job.description.config
-    key = digest(job.description.sweep, *(config[key] for key in ("dataset", "data_dir", "preprocess", "checkpoint")))
+    inputs = ("dataset", "data_dir", "preprocess", "checkpoint", "answers", "previous")
+    key = digest(job.description.sweep, *map(config.get, inputs))
     if (kept := _last.get("data")) and kept[1].seed not in (None, seed):
         forget()
     data = _stage("data", key, lambda: _read(job, model, seed), job)
@@ -62,4 +64,5 @@ def _read(job: Job, model: Model | None, seed: int) -> Data:
     dataset = (model.reading(job.dataset) if model else job.dataset).load(job.data_dir, rng)
     labelled = sum(len(nodes.labelled()) for nodes in dataset.sources)
     preprocessed = (model.preprocess if model else job.preprocess).dataset(dataset)
-    return Data(preprocessed, data_hash(dataset), labelled, None if rng.bit_generator.state == untouched else seed)
+    drawn_from = None if rng.bit_generator.state == untouched else seed
+    return Data(preprocessed, data_hash(dataset), labelled, drawn_from, dataset.all_class_names)

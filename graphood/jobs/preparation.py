@@ -23,7 +23,7 @@ if TYPE_CHECKING:  # scoring imports no Lightning
     from graphood.fit.method import Method
 
 # With a checkpoint these come from the file. The seed of the split and the shift does too.
-MODEL_SETTINGS = ("preprocess", "backbone", "method")
+MODEL_SETTINGS = ("preprocess", "backbone", "method", "classifier")
 
 
 @dataclass
@@ -86,7 +86,9 @@ def prepare(job: Job) -> Prepared:
             model.calibration.false_alarm_rate = job.false_alarm_rate
         settings |= {key: model.settings[key] for key in MODEL_SETTINGS}
         settings["false_alarm_rate"] = model.calibration.false_alarm_rate
-        prepared = Prepared(replace(scenario, test=scenario.test.without(model.known)), model, settings, data)
+        prepared = Prepared(
+            replace(scenario, test=scenario.test.without(model.known, model.saw)), model, settings, data
+        )
     _check_scoring(job, prepared.start.backbone, scenario)
     return prepared if model is None and method.needs_exposure else prepared.developing(exposure=())
 
@@ -157,4 +159,7 @@ def fit(job: Job, prepared: Prepared, resumable: bool = False) -> Fitted:
 def assembled(job: Job, prepared: Prepared, method: Method) -> Model:
     settings = {key: prepared.settings[key] for key in MODEL_SETTINGS}
     origin = Origin(job.preprocess, prepared.dataset.schema, prepared.data.labelled, settings)
-    return assemble(method, prepared.scenario.development, origin, job.false_alarm_rate, job.seed, job.trainer.device)
+    scenario, device, committee = prepared.scenario, job.trainer.device, job.classifier == "committee"
+    return assemble(
+        method, scenario.development, origin, job.false_alarm_rate, job.seed, device, committee, scenario.spare
+    )

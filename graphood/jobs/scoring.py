@@ -9,16 +9,18 @@ import pandas as pd
 
 from graphood.adapt.adapter import Adapter, Unadapted
 from graphood.adapt.adapting import Row
-from graphood.data.dataset import Nodes
+from graphood.adapt.auto import Auto
 from graphood.data.shifts.none import NoShift
-from graphood.errors import GraphoodError, Shifted
+from graphood.data.sources.user_tables import UserTables
+from graphood.errors import GraphoodError, Stopped
+from graphood.jobs.folder import ANSWERS, ASK
 from graphood.jobs.job import Job
 from graphood.jobs.preparation import fit
 from graphood.jobs.session import section, start
-from graphood.model.frames import class_names, confidence, score_table
-from graphood.model.model import Model
-from graphood.options import Location
-from graphood.report.csv_files import as_text, flagged_before, write_tables
+from graphood.model.examination import Examination
+from graphood.model.frames import adapted_columns
+from graphood.options import Count, Gates, Location, Rate
+from graphood.report.csv_files import as_text, flagged_before, write_questions, write_tables
 from graphood.report.text import quality_table
 from graphood.trust.quality import judged, quality
 
@@ -31,9 +33,54 @@ class Scoring(Job):
 
     adapter: Callable[..., Adapter]
     previous: Location | None
+    coverage: Rate
+    probabilities: bool
+    ask: Count | None
+    fail_on: Gates
     fail_on_shift: bool
 
     def run(self) -> dict[str, Any]:
+        self._check()
+        earlier, adapter = flagged_before(self.previous) if self.previous else None, self.adapter()
+        adapter = Auto() if self.answers and "adapter" not in self.description.overrides else adapter
+        with start(self) as run:
+            adapter.check(run.prepared.start.backbone)
+            model, graphs = fit(self, run.prepared).model, run.prepared.scenario.test.held_out
+            if self.ask and len(graphs) > 1:
+                raise GraphoodError(f"ask={self.ask} takes one graph, and this data set has {len(graphs)}")
+            answers, started = run.answers([nodes.graph for nodes in graphs], model), time.perf_counter()
+            examined = [
+                Examination(model, n, model.score(n.graph), self.coverage, answers.get(n.graph)) for n in graphs
+            ]
+            notes = run.prepared.notes + model.notes() + [note for one in examined for note in one.notes()]
+            metrics: dict[str, Any] = {"seconds": {"score": time.perf_counter() - started}, "notes": notes}
+            metrics["quality"] = quality([judged(one.scores, one.nodes) for one in examined])
+            added: list[dict[str, Any]] = [{} for _ in examined]
+            if earlier is not None:
+                for one, columns in zip(examined, added, strict=True):
+                    columns["newly_flagged"] = _newly_flagged(one, earlier)
+                metrics["newly_flagged"] = sum(int(columns["newly_flagged"].sum()) for columns in added)
+                notes.append(f"{metrics['newly_flagged']} nodes are newly flagged")
+            if answers or not isinstance(adapter, Unadapted):
+                names = run.prepared.data.class_names
+                pairs = zip(examined, added, strict=True)
+                metrics["adapted"] = {one.graph.name: self._adapt(one, adapter, names, own) for one, own in pairs}
+                notes += [f"the adapter on {name}: {row['action']}" for name, row in metrics["adapted"].items()]
+
+            rows = [one.table(self.probabilities, **columns) for one, columns in zip(examined, added, strict=True)]
+            write_tables(self.output_dir / "scores.csv", rows)
+            if answers:
+                write_tables(self.output_dir / ANSWERS, [one.frame() for one in answers.values()])
+            if self.ask:
+                notes.append(self._ask(examined[0], self.ask))
+            tables = [quality_table(metrics["quality"])] if metrics["quality"] else []
+            metrics = run.publish(
+                run.title("method"), [*map(section, examined, rows, strict=True)], metrics, tables, figures={}
+            )
+        self._gate(metrics["verdict"])
+        return metrics
+
+    def _check(self) -> None:
         if not self.checkpoint:
             raise GraphoodError("score needs checkpoint=, the model.ckpt of a training run")
         if not isinstance(self.shift, NoShift):
@@ -41,45 +88,31 @@ class Scoring(Job):
         for key, value in self.description.overrides.items():
             if key.split(".")[0] in FOR_TRAINING or key == "dataset.periods":
                 raise GraphoodError(f"{key}={value} has no effect in score")
-        earlier, adapter = flagged_before(self.previous) if self.previous else None, self.adapter()
-        with start(self) as run:
-            adapter.check(run.prepared.start.backbone)
-            model, graphs = fit(self, run.prepared).model, run.prepared.scenario.test.held_out
-            started = time.perf_counter()
-            scored = [(nodes, model.score(nodes.graph)) for nodes in graphs]
-            rows = [score_table(model, nodes.graph, scores) for nodes, scores in scored]
-            metrics: dict[str, Any] = {"seconds": {"score": time.perf_counter() - started}}
-            metrics["quality"] = quality([judged(scores, nodes) for nodes, scores in scored])
-            metrics["notes"] = run.prepared.notes + model.notes()
-            if earlier is not None:
-                metrics["newly_flagged"] = sum(_mark_new(table, earlier) for table in rows)
-                metrics["notes"].append(f"{metrics['newly_flagged']} nodes are newly flagged")
-            if not isinstance(adapter, Unadapted):
-                metrics["adapted"] = {
-                    n.graph.name: self._adapt(model, adapter, n, t) for n, t in zip(graphs, rows, strict=True)
-                }
-                metrics["notes"] += [
-                    f"the adapter on {name}: {row['action']}" for name, row in metrics["adapted"].items()
-                ]
 
-            write_tables(self.output_dir / "scores.csv", rows)
-            tables = [quality_table(metrics["quality"])] if metrics["quality"] else []
-            sections = [section(model, n.graph, scores, t) for (n, scores), t in zip(scored, rows, strict=True)]
-            metrics = run.publish(run.title("method"), sections, metrics, tables, figures={})
-        if self.fail_on_shift and (shifted := metrics["verdict"]["shifted"]) is not False:
-            raise Shifted(f"the graph {'has' if shifted else 'may have'} shifted, and fail_on_shift is set")
-        return metrics
-
-    def _adapt(self, model: Model, adapter: Adapter, nodes: Nodes, table: pd.DataFrame) -> Row:
-        row, (outcome,) = model.adapt([nodes], adapter, self.trainer, self.seed)
-        table["adapted_prediction"] = class_names(model, outcome.after.logits)
-        table["adapted_confidence"] = confidence(outcome.after.logits)
+    def _adapt(self, one: Examination, adapter: Adapter, names: list[str], columns: dict[str, Any]) -> Row:
+        answers = {one.graph: one.answers} if one.answers else {}
+        row, (outcome,) = one.model.adapt([one.nodes], adapter, self.trainer, self.seed, answers=answers, names=names)
+        columns |= adapted_columns((one.answers or one.model).class_names, outcome.after.logits)
         return row
 
+    def _ask(self, one: Examination, count: int) -> str:
+        rows, schema = one.ask(count).numpy(), one.model.schema
+        cells = self.dataset.cells(rows, schema) if isinstance(self.dataset, UserTables) and schema else None
+        write_questions(self.output_dir / ASK, one.graph.node_ids[rows], cells)
+        return f"fill in the column label of {self.output_dir / ASK}, and score again with answers= that file"
 
-def _mark_new(table: pd.DataFrame, earlier: dict[str, pd.Series]) -> int:
+    def _gate(self, verdict: dict[str, Any]) -> None:
+        shifted, status = verdict["shifted"], verdict["status"]
+        if shifted is not False and (self.fail_on_shift or "shifted" in self.fail_on):
+            option = "fail_on_shift is set" if self.fail_on_shift else "fail_on has shifted"
+            raise Stopped(f"the graph {'has' if shifted else 'may have'} shifted, and {option}")
+        statuses = {one["status"] for one in verdict.get("graphs", {}).values()} | {status}
+        if met := sorted(statuses.intersection(self.fail_on)):
+            raise Stopped(f"the status is {met[0]}, and fail_on has it")
+
+
+def _newly_flagged(one: Examination, earlier: dict[str, pd.Series]) -> Any:
     """A run that split a table by time or domain has its nodes under other graphs' names, and then all count."""
-    name = table["graph"].iloc[0]
+    name, ids = one.graph.name, as_text(pd.Series(one.graph.node_ids)).astype(str)
     before = earlier[name] if name in earlier else [node for nodes in earlier.values() for node in nodes]
-    table["newly_flagged"] = table["flagged"] * ~as_text(table["node"]).astype(str).isin(before)
-    return int(table["newly_flagged"].sum())
+    return one.scores.flagged.int().numpy() * ~ids.isin(before).to_numpy()

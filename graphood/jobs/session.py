@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from graphood.data.answers import Answers, read_answers
 from graphood.files import atomically, write_text
 from graphood.graph import Graph
 from graphood.jobs.folder import claim, write_metrics
@@ -15,18 +16,18 @@ from graphood.jobs.job import Job
 from graphood.jobs.logs import log_results, opened
 from graphood.jobs.preparation import Prepared, prepare
 from graphood.jobs.provenance import provenance, reset_peak_memory
+from graphood.model.examination import Examination
 from graphood.model.model import Model
 from graphood.report.page import Section, render
 from graphood.report.text import TextTable, column_table
-from graphood.trust.scores import Scores
 from graphood.trust.verdict import overall
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def section(model: Model, graph: Graph, scores: Scores, table: pd.DataFrame) -> Section:
-    return Section.of(graph.name, model.verdict(graph, scores), table, model.calibration.scores.cpu().numpy())
+def section(examined: Examination, table: pd.DataFrame) -> Section:
+    return Section.of(examined.graph.name, examined.verdict, table, examined.model.calibration.scores.cpu().numpy())
 
 
 @dataclass
@@ -42,6 +43,9 @@ class Run:
         if self.prepared.dataset.schema:
             dataset = Path(self.prepared.settings["dataset"]["nodes"]).name
         return f"{method} with {backbone} on {dataset}" + ("" if shift == "none" else f", shift {shift}")
+
+    def answers(self, graphs: Sequence[Graph], model: Model) -> dict[Graph, Answers]:
+        return read_answers(self.job.answers, graphs, model.class_names, model.schema) if self.job.answers else {}
 
     def publish(
         self,
@@ -68,7 +72,14 @@ class Run:
         log_results(self.job.trainer.logger, metrics, tables[0] if tables else None, plots)
         notes = (f"Note: {note}." for note in metrics["notes"])
         print(title, *(f"\n{table}" for table in tables), "", sep="\n")
-        print(f"Verdict: {metrics['verdict']['text']}.", *notes, f"Results are in {folder}", sep="\n")
+        verdict = metrics["verdict"]
+        print(
+            f"Verdict: {verdict['text']}.",
+            f"Status: {verdict['status_text']}.",
+            *notes,
+            f"Results are in {folder}",
+            sep="\n",
+        )
         return metrics
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -39,17 +40,22 @@ class Evaluation:
     def scores(self, graph: Graph) -> Scores:
         if graph not in self.scored:
             started = time.perf_counter()
-            self.scored[graph] = self.model.score(graph)
+            self.scored[graph] = self.model.score(graph) if self.record else self.model.detect(graph)
             self.seconds += time.perf_counter() - started
             if self.record:
                 self.record(graph, self.scored[graph])
         return self.scored[graph]
 
+    def held_out(self, graph: Graph) -> Scores:
+        """Of a source graph, with a committee's predictions as they were without each node's label."""
+        scores, held_out = self.scores(graph), self.model.held_out
+        return replace(scores, logits=held_out.within(graph, scores.logits)) if held_out else scores
+
     def pooled(self, group: Iterable[Nodes], column: str = "score") -> Tensor:
         return torch.cat([getattr(self.scores(nodes.graph), column)[nodes.index] for nodes in group])
 
     def figures(self, test: Test) -> dict[str, Any]:
-        logits = ((self.scores(nodes.graph).logits, nodes) for nodes in test.held_out)
+        logits = ((self.held_out(nodes.graph).logits, nodes) for nodes in test.held_out)
         id_score = pooled_metric(self.metric, logits)
         targets = {name: self._figures(name, test.targets[name]) for name in test.targets}
         return {"id_metric": self.metric, "id_score": id_score, "targets": targets, "mean": mean_of(targets.values())}

@@ -8,6 +8,7 @@ from zipfile import ZipFile, is_zipfile
 import torch
 from torch import nn
 
+from graphood.adapt.change import Usual
 from graphood.adapt.summary import Summary
 from graphood.data.tables.schema import Schema
 from graphood.errors import GraphoodError, reading
@@ -17,8 +18,9 @@ from graphood.model.model import PARTS, Model
 from graphood.nn.part import restore
 from graphood.nn.storage import save_tensors
 from graphood.nn.wrapped import Wrapped
+from graphood.trust.risk import Risk
 
-FORMAT, VERSION = "graphood model", 3
+FORMAT, VERSION = "graphood model", 4
 
 
 MODULES = (  # of the kinds that may not be imported yet
@@ -30,15 +32,16 @@ MODULES = (  # of the kinds that may not be imported yet
     | dict.fromkeys(("gatv2", "gcn2", "gin"), "nn.pyg")
     | {"degem_encoder": "detect.degem", "udagcn": "fit.udagcn"}
 )
-FACTS = ("class_names", "labelled", "settings")
+FACTS = ("class_names", "labelled", "settings", "measured")
+RECORDS = {"summary": Summary, "known": Known, "usual": Usual, "risk": Risk}
 
 
 def save_model(model: Model, path: Path) -> None:
     contents: dict[str, Any] = {"format": FORMAT, "version": VERSION}
     contents |= {name: getattr(model, name).store() for name in PARTS}
     contents |= {name: getattr(model, name) for name in FACTS}
-    contents |= {"summary": vars(model.summary), "known": vars(model.known)}
-    contents |= {"schema": model.schema and model.schema.store()}
+    contents |= {name: getattr(model, name) and vars(getattr(model, name)) for name in RECORDS}
+    contents |= {name: getattr(model, name) and getattr(model, name).store() for name in ("schema", "committee")}
     save_tensors(path, contents)
 
 
@@ -62,8 +65,10 @@ def load_model(path: Path, network: nn.Module | None = None) -> Model:
             parts["backbone"] = Wrapped.restore(contents["backbone"], network)
         facts = {name: contents[name] for name in FACTS}
         schema = contents["schema"] and Schema.restore(contents["schema"])
-        facts |= {"known": Known(**contents["known"]), "summary": Summary(**contents["summary"])}
-        return Model(**parts, **facts, schema=schema)
+        facts |= {name: contents[name] and kind(**contents[name]) for name, kind in RECORDS.items()}
+        return Model(
+            **parts, **facts, schema=schema, committee=contents["committee"] and restore(contents["committee"])
+        )
 
 
 def _import_kinds(part: dict[str, Any]) -> None:

@@ -1,5 +1,7 @@
 """The tables with a row for each graph and node."""
 
+import json
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -7,30 +9,25 @@ import pandas as pd
 from torch import Tensor
 
 from graphood.graph import Graph
-from graphood.model.model import Model, categorical
-from graphood.trust.scores import Scores
 
 
-def score_table(model: Model, graph: Graph, scores: Scores) -> pd.DataFrame:
-    return _table(
-        graph,
-        prediction=class_names(model, scores.logits),
-        confidence=confidence(scores.logits),
-        score=scores.score.numpy(),
-        p_value=scores.p_value.numpy(),
-        flagged=scores.flagged.int().numpy(),
-        reason=scores.reason,
-    )
+def prediction_table(names: Sequence[str], graph: Graph, before: Tensor, after: Tensor) -> pd.DataFrame:
+    classes = {"before": class_names(names, before), "after": class_names(names, after)}
+    return table_of(graph, classes | {"confidence": confidence(after)})
 
 
-def prediction_table(model: Model, graph: Graph, before: Tensor, after: Tensor) -> pd.DataFrame:
-    return _table(
-        graph, before=class_names(model, before), after=class_names(model, after), confidence=confidence(after)
-    )
+def adapted_columns(names: Sequence[str], logits: Tensor) -> dict[str, Any]:
+    return {"adapted_prediction": class_names(names, logits), "adapted_confidence": confidence(logits)}
 
 
-def class_names(model: Model, logits: Tensor) -> pd.Categorical:
-    return categorical(logits.argmax(dim=1), model.class_names)
+def class_names(names: Sequence[str], logits: Tensor) -> pd.Categorical:
+    return categorical(logits.argmax(dim=1), names)
+
+
+def categorical(codes: Tensor, words: Sequence[str]) -> pd.Categorical:
+    """`words[code]` for each code, in a byte a node. The words need not differ."""
+    places, distinct = pd.factorize(np.array(words, dtype=object))
+    return pd.Categorical.from_codes(places[codes.numpy()], distinct)
 
 
 def confidence(logits: Tensor) -> np.ndarray:
@@ -38,12 +35,19 @@ def confidence(logits: Tensor) -> np.ndarray:
 
 
 def plain(table: pd.DataFrame) -> pd.DataFrame:
-    """For a caller of the API: one graph's rows, with text as text."""
-    columns = {name: cells.array for name, cells in table.items() if name != "graph"}
-    texts = {name: one.categories.array.take(one.codes) for name, one in columns.items() if one.dtype == "category"}
-    return pd.DataFrame(columns | texts, copy=False)
+    """For a caller of the API: one graph's rows, with text as text and `candidates` as tuples."""
+
+    def cells(name: str, column: Any) -> Any:
+        if column.dtype != "category":
+            return column
+        values = column.categories.to_series()
+        return (values.map(lambda text: tuple(json.loads(text))) if name == "candidates" else values).array.take(
+            column.codes
+        )
+
+    return pd.DataFrame({name: cells(name, one.array) for name, one in table.items() if name != "graph"}, copy=False)
 
 
-def _table(graph: Graph, **columns: Any) -> pd.DataFrame:
+def table_of(graph: Graph, columns: Mapping[str, Any]) -> pd.DataFrame:
     name = pd.Categorical.from_codes(np.zeros(graph.num_nodes, dtype=np.int8), [graph.name])
     return pd.DataFrame({"graph": name, "node": graph.node_ids, **columns}, copy=False)

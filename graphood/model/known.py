@@ -1,5 +1,6 @@
-"""Which nodes a model was fitted on. It is given no credit for them."""
+"""Which nodes a model was fitted on, and in which part of the split. It is given no credit for them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,6 +11,7 @@ from torch import Tensor
 
 from graphood.data.dataset import Nodes
 from graphood.data.scenario import Development
+from graphood.data.split import NEW, SPARE
 from graphood.data.tables.words import hashed
 from graphood.graph import Graph
 from graphood.graph.features import row_hashes
@@ -26,33 +28,53 @@ class Known:
     """
 
     ids: dict[str, Tensor]  # by graph; text is hashed
-    rows: Tensor | None = None  # hashes of the features, if it was fitted on a `Data`
+    parts: dict[str, Tensor]  # of each of those
+    rows: Tensor | None = None  # hashes of their features, if it was fitted on a `Data`
 
     @classmethod
-    def of(cls, development: Development) -> Self:
-        ids, rows = dict[str, list[np.ndarray]](), []
-        groups = (*development.train, *development.validation, *development.calibration)
-        for graph in dict.fromkeys(nodes.graph for nodes in groups):
-            index = torch.cat([nodes.index for nodes in groups if nodes.graph is graph]).numpy()
+    def of(cls, development: Development, spare: Sequence[Nodes] = ()) -> Self:
+        ids, parts, rows = dict[str, list[np.ndarray]](), dict[str, list[Tensor]](), []
+        groups = (development.train, development.validation, development.calibration, spare)
+        numbered = [(part, nodes) for part, group in enumerate(groups) for nodes in group]
+        for graph in dict.fromkeys(nodes.graph for _, nodes in numbered):
+            own = [(part, nodes) for part, nodes in numbered if nodes.graph is graph]
+            index = torch.cat([nodes.index for _, nodes in own]).numpy()
             ids.setdefault(graph.name, []).append(_ids(graph, index))
+            parts.setdefault(graph.name, []).extend(torch.full_like(n.y, part, dtype=torch.int8) for part, n in own)
             if graph.attributes:
                 alone, in_place = _fingerprints(graph)
                 rows.append(np.where(pd.Index(alone).duplicated(keep=False), in_place, alone)[index])
-        joined = {name: torch.from_numpy(np.concatenate(some)) for name, some in ids.items()}
-        return cls(joined, torch.from_numpy(np.concatenate(rows)) if rows else None)
+        return cls(
+            {name: torch.from_numpy(np.concatenate(some)) for name, some in ids.items()},
+            {name: torch.cat(some) for name, some in parts.items()},
+            torch.from_numpy(np.concatenate(rows)) if rows else None,
+        )
 
     def __call__(self, nodes: Nodes) -> Tensor:
-        """A mask of the nodes."""
+        """A mask of the nodes that the backbone or the detector was fitted on."""
+        return in_development(self.part(nodes))
+
+    def part(self, nodes: Nodes) -> Tensor:
+        """Each node's part of the split, or `NEW`."""
         graph, index = nodes.graph, nodes.index.numpy()
         by_features = self.rows is not None and graph.attributes is not None
         anywhere = graph.node_ids.dtype.kind != "i" or (by_features and _numbered(graph))
-        own = () if by_features or graph.name not in self.ids else (self.ids[graph.name],)
-        known = np.zeros(len(index), dtype=bool)
-        if lists := tuple(self.ids.values()) if anywhere else own:
-            known |= pd.Index(_ids(graph, index)).isin(torch.cat(lists).numpy())
+        own = [] if by_features or graph.name not in self.ids else [graph.name]
+        found = [np.full(len(index), NEW, np.int8)]
+        if names := list(self.ids) if anywhere else own:
+            found.append(self._look_up(_ids(graph, index), torch.cat([self.ids[name] for name in names]), names))
         for hashes in _fingerprints(graph) if by_features else ():
-            known |= pd.Index(hashes[index]).isin(np.asarray(self.rows))
-        return torch.from_numpy(known)
+            found.append(self._look_up(hashes[index], self.rows, list(self.ids)))
+        return torch.from_numpy(np.max(found, axis=0))
+
+    def _look_up(self, keys: np.ndarray, stored: Tensor | None, names: list[str]) -> np.ndarray:
+        parts = pd.Series(torch.cat([self.parts[name] for name in names]).numpy(), index=np.asarray(stored))
+        parts = parts[~parts.index.duplicated()]
+        return np.append(parts.to_numpy(), np.int8(NEW))[parts.index.get_indexer(keys)]
+
+
+def in_development(parts: Tensor) -> Tensor:
+    return (parts != NEW) & (parts != SPARE)
 
 
 def _numbered(graph: Graph) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from graphood.data.split import FORGOTTEN
 from graphood.data.tables.words import hashed, hashed_values
 
 
@@ -40,4 +41,11 @@ def _column_from_2(kind: str, fields: dict[str, Any]) -> None:
         fields["blank_share"] = 1.0 if fields.get("low") == -torch.inf else None if fields["blanks"] else 0.0
 
 
-MIGRATIONS: dict[int, Callable[[dict[str, Any]], None]] = {1: _from_1, 2: _from_2}
+def _from_3(contents: dict[str, Any]) -> None:
+    contents |= dict.fromkeys(("committee", "usual", "risk", "measured"))
+    contents["settings"]["classifier"], contents["summary"]["links"] = "backbone", None
+    known = contents["known"]
+    known["parts"] = {name: torch.full_like(ids, FORGOTTEN, dtype=torch.int8) for name, ids in known["ids"].items()}
+
+
+MIGRATIONS: dict[int, Callable[[dict[str, Any]], None]] = {1: _from_1, 2: _from_2, 3: _from_3}

@@ -1,8 +1,8 @@
 """What a user keeps. The commands and `Monitor` are two doors to it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,14 +11,18 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from graphood.adapt.adapter import Adapter
+from graphood.adapt.adapter import Adapter, Subject, alone
 from graphood.adapt.adapting import Adapting, Outcome, Row, measured
+from graphood.adapt.change import Usual
 from graphood.adapt.summary import Summary
-from graphood.data.dataset import Nodes, Source
+from graphood.classify.committee import Committee
+from graphood.data.answers import Answers
+from graphood.data.dataset import Dataset, Nodes, Source
 from graphood.data.preprocess import Preprocess
 from graphood.data.scenario import stream
 from graphood.data.sources.pyg import Pyg
 from graphood.data.sources.user_tables import UserTables
+from graphood.data.split import NEW
 from graphood.data.tables.quantities import Age, Date
 from graphood.data.tables.schema import Schema
 from graphood.detect.detector import Detector
@@ -28,10 +32,12 @@ from graphood.fit.fitter import Fitter
 from graphood.graph import Graph
 from graphood.graph.features import scale_columns
 from graphood.metrics import require_finite
-from graphood.model.known import Known
+from graphood.model.classifier import HeldOut
+from graphood.model.frames import categorical
+from graphood.model.known import Known, in_development
 from graphood.nn.backbones import Backbone, Forward
+from graphood.trust.risk import FEWEST, Risk
 from graphood.trust.scores import Scores
-from graphood.trust.verdict import moved_columns, verdict
 
 PARTS = ("preprocess", "backbone", "detector", "calibration")
 
@@ -50,6 +56,11 @@ class Model:
     summary: Summary
     settings: dict[str, Any]  # those that it was trained with
     schema: Schema | None = None  # if that was on tables
+    committee: Committee | None = None
+    usual: Usual | None = None  # these two need enough labels, and format version 4
+    risk: Risk | None = None
+    measured: dict[str, Any] | None = None  # how right the classifier and its members were in training
+    held_out: HeldOut | None = field(default=None, repr=False)  # just after training; it is not saved
 
     @property
     def device(self) -> torch.device:
@@ -58,11 +69,27 @@ class Model:
     def to(self, device: torch.device) -> Self:
         for name in PARTS:
             getattr(self, name).to(device).eval()
+        if self.committee:
+            self.committee.to(device)
         return self
 
-    @torch.no_grad()
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.backbone, self.summary, self.usual, self.committee.mixer if self.committee else alone)
+
+    def predict(self, graph: Graph) -> Tensor:
+        """The classifier's logits. `graph` has been through `preprocess`, here and below."""
+        return self.subject.predict(graph.to(self.device)).cpu()
+
     def score(self, graph: Graph) -> Scores:
-        """`graph` has been through `preprocess`."""
+        scores = self.detect(graph)
+        return replace(
+            scores, logits=self.subject.mixer(graph.to(self.device))(scores.logits.to(self.device), None).cpu()
+        )
+
+    @torch.no_grad()
+    def detect(self, graph: Graph) -> Scores:
+        """With the backbone's logits, and not a committee's."""
         forward, watched = self.passes(graph)
         score, reasons, shares, shifted = self.detector.assess(watched)
         score = self.calibration.allowing(require_finite(score, f"the scores on {graph.name}"), forward.logits)
@@ -92,7 +119,20 @@ class Model:
         return replace(graph, x=scale_columns(graph.x, 1 - torch.tensor(dated, device=graph.device).float()))
 
     def notes(self) -> list[str]:
-        return self.calibration.notes(self.labelled)
+        return self.calibration.notes(self.labelled) + ([] if self.risk else [self.why_no_risk])
+
+    @property
+    def why_no_risk(self) -> str:
+        if self.measured is None:
+            return "this model is from an earlier release, and needs retraining to give a risk or an accuracy"
+        return f"this model has too few labels to give a risk or an accuracy: it needs {FEWEST} held-out predictions"
+
+    def taught(self, parts: Tensor) -> Tensor:
+        """From `known.part` to a mask of the nodes whose labels the classifier saw."""
+        return parts != NEW if self.committee else in_development(parts)
+
+    def saw(self, nodes: Nodes) -> Tensor:
+        return self.taught(self.known.part(nodes))
 
     def at(self, false_alarm_rate: float) -> Self:
         """The same model with another threshold."""
@@ -100,18 +140,22 @@ class Model:
         calibration.false_alarm_rate = false_alarm_rate
         return replace(self, calibration=calibration)
 
-    def verdict(self, graph: Graph, scores: Scores) -> dict[str, Any]:
-        new = ~self.known(Nodes.unlabelled(graph))
-        return verdict(graph, scores, new, self.calibration, moved_columns(graph, self.summary, self.schema))
-
     def adapt(
-        self, group: Sequence[Nodes], adapter: Adapter, fitter: Fitter, seed: int, metric: str = "accuracy"
+        self,
+        group: Sequence[Nodes],
+        adapter: Adapter,
+        fitter: Fitter,
+        seed: int,
+        metric: str = "accuracy",
+        answers: Mapping[Graph, Answers] | None = None,
+        names: Sequence[str] = (),
     ) -> tuple[Row, list[Outcome]]:
-        """Adapt to each graph alone. The labels only measure the gain."""
+        """Adapt to each graph alone. Its labels, whose classes have these `names`, only measure the gain."""
         adapter.check(self.backbone)
-        adapting = Adapting(self.backbone, self.summary, adapter, fitter, seed)
-        outcomes = [adapting(nodes.graph) for nodes in group]
-        return measured(group, outcomes, metric), outcomes
+        adapting, given = Adapting(self.subject, adapter, fitter, seed), [(answers or {}).get(n.graph) for n in group]
+        outcomes = [adapting(nodes.graph, own.nodes if own else None) for nodes, own in zip(group, given, strict=True)]
+        rest = [own.others(nodes, names) if own else nodes for nodes, own in zip(group, given, strict=True)]
+        return measured(rest, outcomes, metric), outcomes
 
     def reading(self, source: Source) -> Source:
         """Tables are read as the model's own were."""
@@ -123,16 +167,10 @@ class Model:
             raise GraphoodError("the model was trained on tables, and needs dataset=csv")
         return replace(source, class_names=self.class_names) if isinstance(source, Pyg) else source
 
-    def read(self, source: Source) -> tuple[Nodes, list[str]]:
-        """Of a user's graph, the nodes that the model was not fitted on; and the notes of reading it."""
-        dataset = self.reading(source).load(Path(), stream(0, "dataset"))
-        nodes, expected = self.preprocess.dataset(dataset).only_source, self.backbone.num_features
+    def read(self, source: Source, data_dir: Path = Path()) -> tuple[Nodes, Dataset]:
+        """Of a user's graph, the nodes whose labels the classifier did not see; and all that was read."""
+        dataset = self.preprocess.dataset(self.reading(source).load(data_dir, stream(0, "dataset")))
+        nodes, expected = dataset.only_source, self.backbone.num_features
         if nodes.graph.num_features != expected:
             raise GraphoodError(f"the model was trained on {expected} features, and gets {nodes.graph.num_features}")
-        return nodes[~self.known(nodes)], list(dataset.notes)
-
-
-def categorical(codes: Tensor, words: Sequence[str]) -> pd.Categorical:
-    """`words[code]` for each code, in a byte a node. The words need not differ."""
-    places, distinct = pd.factorize(np.array(words, dtype=object))
-    return pd.Categorical.from_codes(places[codes.numpy()], distinct)
+        return nodes[~self.saw(nodes)], dataset

@@ -1,7 +1,7 @@
 """From a method and its data to a `Model`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, cast
 
@@ -17,6 +17,7 @@ from graphood.detect.detector import Detector
 from graphood.detect.energy import Energy
 from graphood.detect.threshold import Calibration
 from graphood.graph import Graph
+from graphood.model.classifier import classify
 from graphood.model.known import Known
 from graphood.model.model import Model
 
@@ -41,8 +42,10 @@ def assemble(
     false_alarm_rate: float = 0.05,
     seed: int = 0,
     device: torch.device | None = None,
+    committee: bool = False,
+    spare: Sequence[Nodes] = (),
 ) -> Model:
-    """All that follows training: fit the detector, calibrate it, and summarise the source."""
+    """All that follows training: fit the detector and any committee, calibrate them, and summarise the source."""
     torch.manual_seed(seed)  # what follows is then the same, wherever the weights came from
     origin, device = origin or Origin(), device or torch.device("cpu")
     backbone, on_device = method.backbone.to(device).eval(), development.to(device)
@@ -55,14 +58,14 @@ def assemble(
         Energy() if method.detector is None else cast(Detector, method.detector),
         Calibration(false_alarm_rate),
         list(development.class_names),
-        Known.of(development),
+        Known.of(development, spare if committee or origin.schema else ()),
         origin.labelled or labelled,
         Summary.of(backbone, on_device),
-        {**settings, "seed": seed},
+        {**settings, "classifier": "committee" if committee else "backbone", "seed": seed},
         origin.schema,
     ).to(device)
     _fit_detector(model, on_device)
-    return model
+    return replace(model, **vars(classify(backbone, on_device, [n.to(device) for n in spare] if committee else None)))
 
 
 @torch.no_grad()

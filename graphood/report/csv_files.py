@@ -1,21 +1,23 @@
 """The CSV files with a row for each graph and node."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphood.data.tables.table import name_key
 from graphood.errors import reading
 from graphood.files import atomically
 from graphood.report.formats import FORMULA_STARTS, inert
 
 ROWS_A_WRITE = 100_000
-
-
-TEXT_COLUMNS = ("graph", "node", "prediction", "before", "after", "adapted_prediction")
+MOST_SHOWN = 100  # columns, to someone who labels nodes
+TEXT_COLUMNS = ("graph", "node", "prediction", "before", "after", "adapted_prediction", "label")
 
 
 def write_tables(path: Path, tables: Iterable[pd.DataFrame]) -> None:
@@ -23,6 +25,15 @@ def write_tables(path: Path, tables: Iterable[pd.DataFrame]) -> None:
         for number, table in enumerate(tables):
             for start in range(0, len(table), ROWS_A_WRITE):
                 _write(file, table[start : start + ROWS_A_WRITE], header=number == start == 0)
+
+
+def write_questions(path: Path, ids: np.ndarray, cells: pd.DataFrame | None) -> None:
+    """With a byte order mark, by which a spreadsheet knows UTF-8."""
+    shown = pd.DataFrame() if cells is None else cells.iloc[:, :MOST_SHOWN].fillna("").apply(as_text)
+    shown = shown.rename(columns=lambda name: f"its {name}" if name_key(name) in ("node", "label") else name)
+    with atomically(path) as file:
+        file.write(BOM_UTF8)
+        _write(file, pd.concat([pd.DataFrame({"node": ids, "label": ""}), shown], axis=1), header=True)
 
 
 def _write(file: BinaryIO, rows: pd.DataFrame, header: bool) -> None:
@@ -33,10 +44,10 @@ def _write(file: BinaryIO, rows: pd.DataFrame, header: bool) -> None:
             cells, codes = cells.cat.categories.to_series(), cells.cat.codes.to_numpy()
         if cells.dtype.kind == "O":
             cells = _quoted(as_text(cells) if name in TEXT_COLUMNS else cells)
-        column = pc.cast(pa.array(cells), pa.string())
+        column = pc.cast(pa.array(cells), pa.string()).fill_null("")
         columns.append(column.take(codes) if categories else column)
     lines = pc.binary_join_element_wise(*columns, ",").to_pylist()
-    file.write("\n".join([*[",".join(rows)] * header, *lines, ""]).encode())
+    file.write("\n".join([*[",".join(_quoted(as_text(rows.columns.to_series())))] * header, *lines, ""]).encode())
 
 
 def _quoted(cells: pd.Series) -> pd.Series:

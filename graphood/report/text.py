@@ -81,6 +81,19 @@ def quality_table(quality: dict[str, dict[str, Any]]) -> TextTable:
     return TextTable("Predictions", ["Nodes", "Count", "Accuracy", "Macro F1"], rows, footer)
 
 
+def classifier_tables(measured: dict[str, Any]) -> list[TextTable]:
+    def rows(named: dict[str, dict[str, Any]], *keys: str) -> list[list[Any]]:
+        return [[name, row["nodes"], *(_percent(row.get(key)) for key in keys)] for name, row in named.items()]
+
+    members = rows(measured["members"], "accuracy", "low", "high", "macro_f1", "weight")
+    classes = rows(measured["classes"], "recall", "low", "high", "precision")
+    footer = "In percent, by predictions that did not see their label. From and To are a 90% interval."
+    return [
+        TextTable("Classifier", ["Model", "Labels", "Accuracy", "From", "To", "Macro F1", "Weight"], members, footer),
+        TextTable("Classes", ["Class", "Labels", "Recall", "From", "To", "Precision"], classes, ""),
+    ]
+
+
 def column_table(schema: Schema) -> TextTable:
     """In a wide table, a run of columns of one kind takes one row."""
     rows, columns = (

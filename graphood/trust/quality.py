@@ -12,6 +12,8 @@ from graphood.data.tables.table import listed
 from graphood.metrics import accuracy, macro_f1
 from graphood.trust.scores import Scores
 
+Z = 1.645  # a normal variable stays within so many deviations nine times in ten
+
 
 def judged(scores: Scores, nodes: Nodes) -> Tensor:
     """3 x n, for the labelled ones of the nodes: the predicted class, the true one, and whether it is flagged."""
@@ -25,11 +27,39 @@ def quality(parts: Sequence[Tensor]) -> dict[str, dict[str, Any]] | None:
         return None
     predicted, y, flagged = torch.cat(list(parts), dim=1)
 
-    def figures(which: Tensor) -> dict[str, Any]:
+    def of(which: Tensor) -> dict[str, Any]:
         measured = {f.__name__: f(predicted[which], y[which]) if which.any() else None for f in (accuracy, macro_f1)}
         return {"nodes": int(which.sum()), **measured}
 
-    return {"all": figures(flagged >= 0), "unflagged": figures(flagged == 0), "flagged": figures(flagged == 1)}
+    return {"all": of(flagged >= 0), "unflagged": of(flagged == 0), "flagged": of(flagged == 1)}
+
+
+def figures(predicted: Tensor, y: Tensor) -> dict[str, Any]:
+    if not len(y):
+        return {"nodes": 0} | dict.fromkeys(("accuracy", "low", "high", "macro_f1"))
+    right = int((predicted == y).sum())
+    return {"nodes": len(y), "accuracy": right / len(y), **_interval(right, len(y)), "macro_f1": macro_f1(predicted, y)}
+
+
+def by_class(predicted: Tensor, y: Tensor, names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Recall with its interval, and precision."""
+    counts = (classes.bincount(minlength=len(names)).tolist() for classes in (y, predicted, y[predicted == y]))
+    return {
+        name: {"nodes": true, "recall": right / true if true else None, **_interval(right, true)}
+        | {"precision": right / said if said else None}
+        for name, true, said, right in zip(names, *counts, strict=True)
+    }
+
+
+def _interval(right: int, count: int) -> dict[str, float | None]:
+    """Wilson's, at 90%."""
+    if not count:
+        return {"low": None, "high": None}
+    margin = Z * (right * (count - right) / count + Z**2 / 4) ** 0.5
+    return {
+        end: min(1, max(0, (right + Z**2 / 2 + sign * margin) / (count + Z**2)))
+        for end, sign in (("low", -1), ("high", 1))
+    }
 
 
 def untested_classes(class_names: Sequence[str], summary: Summary, held_out: Sequence[Nodes]) -> list[str]:

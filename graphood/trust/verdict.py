@@ -1,4 +1,4 @@
-"""Whether a graph as a whole has shifted, and which columns moved."""
+"""Whether a graph as a whole has shifted, which columns moved, and how the verdict reads."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ LISTED, SHIFTED = 0.25, 1.0  # how far a column has moved, in deviations
 MOST_LISTED = 20
 
 
-def verdict(
+def shift_verdict(
     graph: Graph, scores: Scores, new: Tensor, calibration: Calibration, moved: list[dict[str, Any]]
 ) -> dict[str, Any]:
     """`new` is a mask of the nodes that the model was not fitted on."""
@@ -45,20 +45,32 @@ def verdict(
     return {"shifted": shifted, "text": text, "flagged": share, "nodes": graph.num_nodes, "moved_columns": moved}
 
 
+def status_text(judged: dict[str, Any], why_not: str) -> str:
+    figures = judged["accuracy"]
+    if figures["estimate"] is None:
+        return f"unsure: {why_not}"
+    counts = [f"{figures[name]:,} {name}" for name in ("answers", "labels") if figures[name]]
+    return (
+        "{0}: accuracy is about {estimate:.0%} ({low:.0%} to {high:.0%}){1}, and was {source:.0%} in training"
+    ).format(judged["status"], f" by {' and '.join(counts)}" if counts else "", **figures)
+
+
 def overall(verdicts: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    """One graph's verdict, or one for several, which are then under `graphs`."""
+    """One graph's verdict, or the worst of several, which are then under `graphs`."""
     if len(verdicts) == 1:
         return next(iter(verdicts.values()))
+
+    def named(word: str, names: list[str]) -> str:
+        return f"{word}: {', '.join(names)} ({len(names)} of {len(verdicts)} graphs)"
+
+    shift: dict[str, Any] = {"shifted": False, "text": "not shifted"}
     if shifted := [name for name, one in verdicts.items() if one["shifted"]]:
-        text = f"shifted: {', '.join(shifted)} ({len(shifted)} of {len(verdicts)} graphs)"
-        return {"shifted": True, "text": text, "graphs": verdicts}
-    if any(one["shifted"] is None for one in verdicts.values()):
-        return {
-            "shifted": None,
-            "text": "cannot tell: the model has too few labels to flag any node",
-            "graphs": verdicts,
-        }
-    return {"shifted": False, "text": "not shifted", "graphs": verdicts}
+        shift = {"shifted": True, "text": named("shifted", shifted)}
+    elif any(one["shifted"] is None for one in verdicts.values()):
+        shift = {"shifted": None, "text": "cannot tell: the model has too few labels to flag any node"}
+    status = max((one["status"] for one in verdicts.values()), key=("holds", "unsure", "degraded").index)
+    text = named(status, [name for name, one in verdicts.items() if one["status"] == status])
+    return shift | {"status": status, "status_text": text, "graphs": verdicts}
 
 
 def moved_columns(graph: Graph, summary: Summary, schema: Schema | None) -> list[dict[str, Any]]:

@@ -40,7 +40,7 @@ def test_all_that_changes_a_result_changes_the_hash():
         {"domains": dict(reversed(first.domains.items()))},  # the first is the source
     ]
     untested = {field.name for field in fields(Dataset)} - {name for change in changes for name in change}
-    assert untested == {"schema", "dropped_edges", "notes"}  # these only describe the graphs
+    assert untested == {"schema", "dropped_edges", "notes", "answers", "new_classes"}  # these only describe the graphs
     assert data_hash(first) == data_hash(dataset())
     assert len({data_hash(replace(first, **change)) for change in [{}, *changes]}) == len(changes) + 1
 

@@ -4,12 +4,16 @@ import json
 from html.parser import HTMLParser
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 from graphood import Monitor
 from graphood.cli import execute
-from graphood.data.example import export, with_new_units, with_spammers
+from graphood.data.example import WORDS, export, with_new_units, with_spammers
+from graphood.data.sources.user_tables import UserTables
+from graphood.errors import GraphoodError
 
 
 def files(nodes, edges, folder=Path("wöchentlich (1)")):
@@ -57,8 +61,7 @@ def test_the_training_files_give_the_training_scores_in_any_order_and_without_la
     labelled = score(nodes, edges)
     shuffled = score(nodes.drop(columns="topic").sample(frac=1, random_state=0).iloc[:, ::-1], edges[::-1])
     assert len({(folder / "scores.csv").read_text() for folder in (trained, labelled, shuffled)}) == 1
-    assert read(labelled)[1]["quality"] == read(trained)[1]["quality"]
-    assert read(shuffled)[1]["quality"] is None
+    assert read(labelled)[1]["quality"] is read(shuffled)[1]["quality"] is None  # the committee saw every label
 
 
 def test_eight_weeks_of_growth_are_not_a_shift(trained):
@@ -96,7 +99,8 @@ def test_new_units_fail_the_job_name_the_columns_and_are_adapted_to(score):
 def test_a_class_that_the_model_lacks_counts_as_wrong(score):
     nodes, edges = export(1)
     nodes.loc[2000:, "topic"] = "sailing"
-    assert read(score(nodes, edges))[1]["quality"]["all"]["accuracy"] == pytest.approx(100 / 180, abs=0.02)
+    metrics = read(score(nodes, edges, "fail_on=degraded", status=3))[1]
+    assert (metrics["quality"]["all"]["accuracy"], metrics["verdict"]["accuracy"]["labels"]) == (0, 80)
 
 
 def test_an_unknown_id_leaves_no_results_or_is_dropped_and_counted(score, capsys):
@@ -196,3 +200,66 @@ def test_dollars_in_a_name_break_no_plot(job, entry):
     nodes["plan"] = nodes["plan"].map({"free": "$", "plus": "$$", "pro": "_$^$"})
     run = job(*files(nodes, edges[:0]), "dataset.label=topic", "dataset.domain=plan", "method.epochs=2", entry=entry)
     assert set(run.run()["targets"]) == {"$$", "_$^$"}
+
+
+def with_a_new_topic():
+    """Most travellers have taken up sailing, and write of it."""
+    nodes, edges = export(8)
+    nodes = nodes.assign(member="x" + nodes["member"], truth=everyones_topic())
+    sailing = (nodes["truth"] == "travel") & (nodes.index % 9 > 0)
+    nodes.loc[sailing, ["truth", "about"]] = "sailing", "beach weekend"
+    return nodes.drop(columns=["topic", "truth"]), "x" + edges, nodes.set_index("member")["truth"]
+
+
+def everyones_topic():
+    return np.array(list(WORDS))[np.random.default_rng(0).integers(len(WORDS), size=len(export(8)[0]))]
+
+
+def test_ask_answer_and_retrain(trained, score):
+    nodes, edges, truth = with_a_new_topic()
+    asked = pd.read_csv(score(nodes, edges, "ask=60") / "ask.csv", dtype=str)
+    assert (list(asked)[:3], asked["label"].isna().all()) == (["node", "label", "age"], True)
+    assert asked["about"].tolist() == nodes.set_index("member")["about"][asked["node"]].tolist()
+    asked["label"] = truth[asked["node"]].str.upper().to_numpy()
+    asked.loc[::10, "label"] = None
+    asked.sort_values("node").to_csv("answers.csv", sep=";", index=False, encoding="utf-8-sig")
+    answered = score(nodes, edges, "answers=answers.csv")
+    table, metrics = read(answered)
+    right, stated = table["prediction"] == truth.to_numpy(), metrics["verdict"]["accuracy"]
+    assert (stated["answers"], metrics["verdict"]["status"]) == (54, "degraded")
+    assert stated["low"] < right.mean() < stated["high"] < stated["low"] + 0.2
+    assert (table["adapted_prediction"].str.lower() == truth.to_numpy()).mean() > right.mean() + 0.08
+    assert list(table)[-4:] == ["adapted_prediction", "adapted_confidence", "risk", "candidates"]
+
+    old_nodes, old_edges = export(0)
+    both = files(pd.concat([old_nodes, nodes]), pd.concat([old_edges, edges]))
+    options = ["dataset.label=topic", "method.epochs=20", "logger=none", "output_dir=again", f"previous={answered}"]
+    assert execute("train", [*both, *options]) == 0
+    old, new = (Monitor.load(Path(folder, "model.ckpt")).model for folder in (trained, "again"))
+    assert (new.class_names[-1], len(pd.read_csv("again/answers.csv"))) == ("SAILING", 54)
+    before = old.read(UserTables(old_nodes, old_edges))[1].only_source.labelled()
+    assert torch.equal(old.known.part(before), new.known.part(before))
+    compared = read("again")[1]["previous"]
+    assert (compared["nodes"], compared["old"]) == (
+        54,
+        pytest.approx(right[truth.index.isin(asked.dropna(subset="label")["node"])].mean()),
+    )
+    assert compared["low"] < compared["gain"] < compared["high"]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_answers_that_we_did_not_draw_give_no_interval_and_bad_ones_are_named(trained):
+    model, (nodes, edges, truth) = Monitor.load(trained / "model.ckpt"), with_a_new_topic()
+    plain = model.score(nodes, edges)
+    chosen = model.score(nodes, edges, answers=truth[plain.nlargest(50, "risk")["node"]])
+    assert chosen.attrs["verdict"]["accuracy"] == plain.attrs["verdict"]["accuracy"]
+    assert chosen["prediction"].equals(plain["prediction"])
+    for answers, cause in (
+        ({"nobody": "music"}, "'nobody' is not the id of a node"),
+        ({"xm0001": "musci"}, "nearly 'music'; if it is a class of its own, write new:musci"),
+        ({"xm0001": None}, "has no answers"),
+        (pd.DataFrame({"member": ["xm0001"] * 2, "topic": ["music", "travel"]}), "row 2.* has another answer"),
+    ):
+        with pytest.raises(GraphoodError, match=cause):
+            model.adapt(nodes, edges, answers=answers)
+    assert model.adapt(nodes, edges, answers={"xm0001": "new:musci"})["after"][1] == "musci"

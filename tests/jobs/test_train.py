@@ -6,9 +6,10 @@ import torch
 from sklearn.metrics import roc_auc_score
 
 from graphood.cli import execute
+from graphood.data.dataset import Nodes
 from graphood.jobs.preparation import prepare
+from graphood.model.examination import Examination
 from graphood.model.file import load_model
-from graphood.model.frames import score_table
 from graphood.report.csv_files import write_tables
 from tests.helpers import QUICK_GOLD, SMALL, backbones
 
@@ -23,7 +24,7 @@ def test_the_run_folder_agrees_with_itself(job):
     assert {path.name for path in folder.iterdir()} == names
     metrics, scores = json.loads((folder / "metrics.json").read_text()), pd.read_csv(folder / "scores.csv")
     assert {"validation", "device", "peak_memory_bytes", "versions", "data_hash", "seconds"} < metrics.keys()
-    assert list(scores) == ["graph", "node", "prediction", "confidence", "score", "p_value", "flagged", "reason"]
+    assert ",".join(scores) == "graph,node,prediction,confidence,score,p_value,flagged,reason,risk,candidates"
     assert scores.groupby("graph").size().to_dict() == {"synthetic": 600, "structure": 600}
     assert scores["flagged"].eq(scores["p_value"] <= 0.1).all()
     assert scores["flagged"].eq(scores["reason"].notna()).all()
@@ -75,6 +76,11 @@ def test_class_names_stay_text_in_a_spreadsheet(job, tmp_path):
     training.run()
     model, graph = load_model(training.output_dir / "model.ckpt"), prepare(training).scenario.test.held_out[0].graph
     model.class_names = ["=1+1", "@x", "007", "-5", 'a,"b\n']
-    write_tables(tmp_path / "scores.csv", [score_table(model, graph, model.score(graph))])
+    write_tables(
+        tmp_path / "scores.csv",
+        [Examination(model, Nodes.unlabelled(graph), model.score(graph)).table(probabilities=True)],
+    )
     written = pd.read_csv(tmp_path / "scores.csv", dtype=str, keep_default_na=False)
     assert set(written["prediction"]) == {"'=1+1", "'@x", "007", "-5", 'a,"b\n'}
+    assert {name for names in written["candidates"] for name in json.loads(names)} == set(model.class_names)
+    assert list(written)[-5:] == [f"probability_{name}" for name in model.class_names]

@@ -23,7 +23,7 @@ def checkpoint(job):
 
 def test_the_file_has_a_version_and_no_import_path(checkpoint):
     contents = torch.load(checkpoint, weights_only=True)
-    assert (contents["version"], contents["backbone"]["kind"]) == (3, "gcn")
+    assert (contents["version"], contents["backbone"]["kind"]) == (4, "gcn")
     assert "graphood." not in repr(contents)
 
 
@@ -40,7 +40,7 @@ def test_bad_checkpoints_get_one_line(checkpoint, refused, tmp_path):
         (whole[:weights] + b"\0\0\0\0" + whole[weights + 4 :], "damaged"),
         ({"state_dict": {}}, "not a graphood model"),
         (Payload(), "not a graphood model"),
-        (contents | {"version": 4}, "format version 4"),
+        (contents | {"version": 5}, "format version 5"),
         (contents | {"detector": contents["detector"] | {"kind": "os.system"}}, "unknown kind 'os.system'"),
     ]
     for stored, message in cases:

@@ -19,7 +19,7 @@ class DomainShift:
             raise GraphoodError("shift=domain needs a data set of several graphs; with dataset=csv, set dataset.domain")
         split = domain_split(dataset, splitter, seed)
         targets = {name: Target(graphs, split.test) for name, graphs in dataset.targets.items()}
-        return Scenario.of(dataset, split, targets, dataset.validation)
+        return replace(Scenario.of(dataset, split, targets, dataset.validation), spare=split.test)
 
 
 def domain_split(dataset: Dataset, splitter: Splitter, seed: int) -> Split:

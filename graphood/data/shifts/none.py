@@ -1,5 +1,9 @@
 """The data as it is."""
 
+from dataclasses import replace
+
+import torch
+
 from graphood.data.dataset import Dataset
 from graphood.data.scenario import Development, Scenario, Test, stream
 from graphood.data.split import Splitter
@@ -10,7 +14,12 @@ class NoShift:
 
     def __call__(self, dataset: Dataset, splitter: Splitter, seed: int) -> Scenario:
         split = splitter.by_node(dataset.sources, dataset.public_split, stream(seed, "split"))
-        return Scenario.of(dataset, split, {}, exposure=())
+        spare = split.test
+        if splitter.public and dataset.public_split:  # a mask of test nodes is kept for testing
+            nodes = dataset.only_source.labelled()
+            spare = (nodes[~torch.isin(nodes.index, torch.cat(list(dataset.public_split.values())))],)
+            spare = spare if "train" in dataset.public_split else ()
+        return replace(Scenario.of(dataset, split, {}, exposure=()), spare=spare)
 
     def unsplit(self, dataset: Dataset) -> Scenario:
         """For a model that is already trained: every node is held out, and none needs a label."""

@@ -18,6 +18,7 @@ from graphood.data.tables.ids import ID_ENDING, id_order, id_position, only_numb
 from graphood.data.tables.kinds import ALLOWED
 from graphood.data.tables.labels import Labels, fit_labels, read_labels
 from graphood.data.tables.links import Links, Roles, read_edges
+from graphood.data.tables.meaning import Meaning, text_model
 from graphood.data.tables.numbers import marks_shown, numbers
 from graphood.data.tables.quantities import Age, Date, Number
 from graphood.data.tables.reader import read
@@ -47,6 +48,7 @@ class UserTables:
     categories: Columns = field(default_factory=list)
     dates: Columns = field(default_factory=list)
     texts: Columns = field(default_factory=list)
+    text_model: str | None = None
     edge_source: Name | None = None
     edge_target: Name | None = None
     weight: Name | None = None
@@ -92,8 +94,16 @@ class UserTables:
             class_names=tuple(labels.class_names),
             schema=self.schema or replace(schema, ends=links.ends),
             notes=(*labels.notes, *features.notes, *links.notes),
+            new_classes=labels.new_classes,
             dropped_edges=links.dropped,
         )
+
+    def cells(self, rows: np.ndarray, schema: Schema) -> pd.DataFrame:
+        """What the model's columns hold for some of the graph's nodes, as it is written."""
+        table = read(self.nodes, "nodes")
+        in_file = id_order(table[replace(self, schema=schema)._id_position(table)])[1][rows]
+        found = sorted({table.require(one.name, "") for one in schema.encoding.columns if not one.tells_nothing})
+        return pd.DataFrame({table.header[at]: table[at].shown(in_file) for at in found}, dtype=str)
 
     def _told(self, table: Table) -> Table:
         table.given = Habits({"point": ".", "comma": ",", None: None}[self.decimal], self.day_first)
@@ -148,7 +158,7 @@ class UserTables:
             for at, name in enumerate(table.header)
             if at not in taken and name_key(name) not in dropped and (at in given or not only_numbers_rows(table[at]))
         }
-        encoding, features = Encoding.fit(table, options, rows)
+        encoding, features = Encoding.fit(table, options, rows, self.text_model)
         if not table.usual.decimal and len(marks := marks_shown(table)) == 1:
             table.usual.decimal = next(iter(marks))
         names = table.header[position], table.header[roles[0]]
@@ -173,6 +183,10 @@ class UserTables:
         if self.directed not in (None, schema.directed) or (self.weight and not schema.weight):
             trained = f"dataset.directed={str(schema.directed).lower()} dataset.weight={schema.weight or 'null'}"
             raise GraphoodError(f"the model was trained with {trained}, and must read edges so")
+        if self.text_model:
+            if not any(isinstance(column, Meaning) for column in schema.encoding.columns):
+                raise GraphoodError("dataset.text_model has no effect, since the model was trained without one")
+            text_model(self.text_model, download=True)
         columns = {name_key(column.name): column for column in schema.encoding.columns if not column.tells_nothing}
         for option, kinds in {**ALLOWED, "drop": ()}.items():
             for name in getattr(self, option):

@@ -13,6 +13,8 @@ import scipy.sparse
 from graphood.data.tables.columns import KINDS, Column, Encoded
 from graphood.data.tables.dates import numbered_days
 from graphood.data.tables.kinds import kind_and_values
+from graphood.data.tables.meaning import Meaning
+from graphood.data.tables.qualities import Text
 from graphood.data.tables.quantities import Age, Date, Number, export_time
 from graphood.data.tables.table import Table, listed, name_key
 from graphood.errors import GraphoodError
@@ -41,7 +43,9 @@ class Encoding:
     dates_decay: bool = False  # releases up to 0.2 took every date for a day in the calendar
 
     @classmethod
-    def fit(cls, table: Table, options: Mapping[int, str | None], rows: np.ndarray) -> tuple[Self, Features]:
+    def fit(
+        cls, table: Table, options: Mapping[int, str | None], rows: np.ndarray, text_model: str | None = None
+    ) -> tuple[Self, Features]:
         """`options` has the positions of the feature columns, with None for a kind to guess. Only `rows` are fitted."""
         columns, blocks, unused = [], [], []
         for position in sorted(options, key=lambda at: _natural(table.header[at])):  # whatever their order in the file
@@ -55,6 +59,11 @@ class Encoding:
             else:
                 columns.append(column)
                 blocks.append(block)
+            if text_model and kind is Text:
+                columns.append(Meaning.of(cells.name, text_model))
+                blocks.append(columns[-1].encode(columns[-1].read(cells)))
+        if text_model and not any(isinstance(column, Meaning) for column in columns):
+            raise GraphoodError(f"dataset.text_model has no effect: {table.name} has no text; dataset.texts names some")
         why = f"{listed(unused)} cannot be used: each is empty, or nothing in it repeats"
         if not columns:
             raise GraphoodError(f"{table.name} has no feature column" + (f"; {why}" if unused else ""))

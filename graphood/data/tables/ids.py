@@ -53,6 +53,28 @@ def loosely(ids: pa.Array) -> pa.Array:
     return pc.coalesce(short.cast(pa.float64()).cast(pa.int64(), safe=False).cast(ids.type), ids)
 
 
+def rows_of(texts: pa.Array | pa.ChunkedArray, ids: pa.Array) -> np.ndarray:
+    """Of each id among the nodes', or -1."""
+    # Hashing the ids is what costs, so for a few texts only those that occur are hashed.
+    among = np.flatnonzero(pc.is_in(ids, pc.unique(texts))) if 10 * len(texts) < len(ids) else None
+    rows = pc.index_in(texts, ids if among is None else ids.take(among)).fill_null(-1).to_numpy().copy()
+    rows = rows if among is None else np.append(among, -1)[rows]
+    if len(left := np.flatnonzero(rows < 0)) and re.search(r"\d|\s", str(texts[left[0]].as_py() or 0)):  # no header
+        rows[left] = pc.index_in(loosely(texts.take(left)), loosely(ids)).fill_null(-1).to_numpy()
+    return rows
+
+
+def rows_named(cells: Cells, node_ids: np.ndarray) -> np.ndarray:
+    """`rows_of`, for ids that may come from our own files, where a quote guards those that look like formulas."""
+    ids, texts = pa.array(node_ids).cast(pa.large_string()), id_texts(cells).fill_null("")
+    rows = rows_of(texts, ids)
+    return rows if (rows >= 0).all() else np.where(rows < 0, rows_of(unguarded(texts), ids), rows)
+
+
+def unguarded(texts: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(texts, r"^'([=+\-@])", r"\1")
+
+
 def id_order(cells: Cells) -> tuple[pa.Array, np.ndarray]:
     """The ids in order, and their rows, so that the order of a file changes nothing. 9 comes before 10."""
     ids = id_texts(cells)

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from graphood.data.tables.columns import Column
 from graphood.data.tables.dates import looks_dated, numbered_days
 from graphood.data.tables.lists import looks_like_intervals, looks_like_tags, looks_like_vectors
+from graphood.data.tables.meaning import Meaning
 from graphood.data.tables.numbers import looks_numeric, numbers
 from graphood.data.tables.qualities import MOST_CATEGORIES, Category, Codes, Tags, Text
 from graphood.data.tables.quantities import Age, Date, Number, Vector
@@ -15,7 +16,12 @@ from graphood.data.tables.table import Cells, holds_lists, holds_numbers
 from graphood.data.tables.words import UNSPACED
 
 # The kinds that a column may get when an option names it.
-ALLOWED = {"numbers": (Number, Date, Vector), "categories": (Category, Tags), "dates": (Age, Date), "texts": (Text,)}
+ALLOWED = {
+    "numbers": (Number, Date, Vector),
+    "categories": (Category, Tags),
+    "dates": (Age, Date),
+    "texts": (Text, Meaning),
+}
 
 
 def kind_and_values(cells: Cells, option: str | None) -> tuple[type[Column], Any]:

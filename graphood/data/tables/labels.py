@@ -22,6 +22,7 @@ class Labels(NamedTuple):
     class_names: list[str]
     y: np.ndarray  # -1 is no label
     notes: list[str]
+    new_classes: tuple[str, ...] = ()
 
 
 def fit_labels(cells: Cells, as_written: bool) -> Labels:
@@ -56,7 +57,8 @@ def read_labels(cells: Cells, names: list[str]) -> Labels:
     spelt = {_key(text): text for text in sorted(texts, reverse=True)}
     unseen = listed([f"{spelt[key]} ({count})" for key, count in sorted(new.items(), key=lambda one: (-one[1], one))])
     notes = [f"{cells.name} has labels that the model never saw, which count as errors: {unseen}"] if new else []
-    return Labels(names, np.array([*(-1 if number is None else number for number in found), -1])[places], notes)
+    y = np.array([*(-1 if number is None else number for number in found), -1])[places]
+    return Labels(names, y, notes, tuple(spelt[key] for key in new))
 
 
 def _distinct(cells: Cells) -> tuple[list[str], np.ndarray]:

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import torch
 
-from graphood.data.tables.ids import id_texts, loosely
+from graphood.data.tables.ids import id_texts, rows_of
 from graphood.data.tables.numbers import numbers
 from graphood.data.tables.table import UNNAMED, Cells, Table, listed, name_words
 from graphood.errors import GraphoodError
@@ -48,9 +47,9 @@ def read_edges(table: Table, ids: pa.Array, roles: Roles, drop_unknown: bool) ->
     positions = _ends(table, ids, roles, weight)
     columns, names = [table[at] for at in positions], [table.header[at] for at in positions]
     # A text file whose first row names a node has no header.
-    first = _rows(pa.array(names, ids.type), ids) if table.delimiter and weight is None else np.full(2, -1)
+    first = rows_of(pa.array(names, ids.type), ids) if table.delimiter and weight is None else np.full(2, -1)
     headed = roles.source or roles.target or (first < 0).any() or _named_pairs(names, sure=True)
-    ends = _rows(pa.chunked_array([id_texts(cells) for cells in columns]), ids).reshape(2, -1)
+    ends = rows_of(pa.chunked_array([id_texts(cells) for cells in columns]), ids).reshape(2, -1)
     known = (ends >= 0).all(axis=0)
     if 2 * known.sum() < len(known):
         end = int((ends[1] < 0).sum() > (ends[0] < 0).sum())
@@ -126,18 +125,7 @@ def _holds_ids(cells: Cells, ids: pa.Array) -> bool:
     some = Cells(
         cells.table, cells.name, cells.array.take(np.arange(0, len(cells.array), 1 + len(cells.array) // 2000))
     )
-    return 2 * int((_rows(some.text, ids) >= 0).sum()) >= len(some.array)
-
-
-def _rows(texts: pa.Array | pa.ChunkedArray, ids: pa.Array) -> np.ndarray:
-    """Of each id among the nodes', or -1."""
-    # Hashing the ids is what costs, so for a few texts only those that occur are hashed.
-    among = np.flatnonzero(pc.is_in(ids, pc.unique(texts))) if 10 * len(texts) < len(ids) else None
-    rows = pc.index_in(texts, ids if among is None else ids.take(among)).fill_null(-1).to_numpy().copy()
-    rows = rows if among is None else np.append(among, -1)[rows]
-    if len(left := np.flatnonzero(rows < 0)) and re.search(r"\d|\s", str(texts[left[0]].as_py() or 0)):  # no header
-        rows[left] = pc.index_in(loosely(texts.take(left)), loosely(ids)).fill_null(-1).to_numpy()
-    return rows
+    return 2 * int((rows_of(some.text, ids) >= 0).sum()) >= len(some.array)
 
 
 def _weights(cells: Cells) -> np.ndarray:

@@ -13,7 +13,7 @@ from graphood.data.tables.lists import tags
 from graphood.data.tables.table import Cells
 from graphood.data.tables.words import hashed, hashed_values, words
 
-MOST_CATEGORIES, MOST_WORDS = 256, 2000  # with a feature of their own
+MOST_CATEGORIES, MOST_WORDS = 256, 4000  # with a feature of their own
 RARELY = 0.005  # a new category is a sign of shift only if at most this share of nodes is expected to bring one
 BLANK = hashed([""])[0]
 

@@ -26,7 +26,7 @@ def read(source: Any, role: str, verbatim: Callable[[str], bool] | None = None) 
     if not isinstance(source, Path):
         raise GraphoodError(f"the {role} must be a pandas data frame or a path, and are a {type(source).__name__}")
     if not source.is_file():
-        raise GraphoodError(f"dataset.{role}={source} is not a file")
+        raise GraphoodError(f"{'dataset.' * (role not in ('answers', 'only'))}{role}={source} is not a file")
     limit(source, source.stat().st_size, MOST_BYTES, "bytes")
     with reading(source):
         parquet = source.suffix.lower() in (".parquet", ".pq")

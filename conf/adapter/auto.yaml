@@ -1,0 +1,2 @@
+_target_: graphood.adapt.auto.Auto
+_partial_: true

@@ -1,0 +1,2 @@
+_target_: graphood.adapt.refit.Refit
+_partial_: true

@@ -1,0 +1,3 @@
+# @package _global_
+classifier: committee
+method: {patience: 30}

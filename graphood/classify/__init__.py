@@ -1,0 +1,1 @@
+"""What gives class probabilities beside the backbone."""
