@@ -23,8 +23,22 @@ previous: null
 coverage: 0.9
 probabilities: false
 ask: null
+only: null
+overwrite: false
 fail_on: []
 fail_on_shift: false
+checks: # of the export against training's; each is a share
+  _target_: graphood.trust.checks.Limits
+  lost: 0.2 # of the nodes, the edges or the mean degree
+  grown: 2.0 # and how much they may grow
+  lost_ids: 0.2 # of training's; 1 if each export has new nodes
+  isolated: 0.1 # more nodes without a neighbour
+  class_shares: 0.1 # of the predictions, that move to other classes
+  blanks: 0.1 # more in a column
+  range: 0.015 # more numbers or dates outside its usual range
+  repeats: 0.05 # more cells with one and the same number or date
+  new_values: 0.1 # more cells with no common category, or no known word
+  ties: 0.6 # lost of a column's correlation with the other columns and the neighbours
 
 hydra:
   help:
@@ -39,7 +53,11 @@ hydra:
         ask=50                    writes ask.csv, the nodes to label
         answers=FILE              that file, filled in
         adapter=auto              adds the columns adapted_prediction and adapted_confidence
-        fail_on=[degraded]        exit with status 3 on any of degraded, unsure and shifted
+        fail_on=[degraded]        exit with status 3 on any of degraded, unsure, shifted and export
+        checks.blanks=0.1         and the other limits of the checks, which --cfg job lists
+        only=FILE                 score just the nodes that it lists, and give no verdict
+        overwrite=true            replace a finished run in output_dir
+        dataset.predictions=FILE  the output of the model that this one watches
         dataset.unknown_ids=drop  leave out, and count, edges to ids that the nodes lack
         dataset.edge_source=COL   with dataset.edge_target, the columns of an edge's ends; by default as in training
         dataset.label=COLUMN      classes to measure accuracy by; by default the training column, if it is there

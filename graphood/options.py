@@ -33,7 +33,7 @@ Span = Annotated[list[int], Field(min_length=2, max_length=2)]  # first and last
 Name = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 _LISTED = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 Columns = Annotated[list[Name], _LISTED]
-Gates = Annotated[list[Literal["degraded", "unsure", "shifted"]], _LISTED]
+Gates = Annotated[list[Literal["degraded", "unsure", "shifted", "export"]], _LISTED]
 
 _adapter = cache(TypeAdapter)
 

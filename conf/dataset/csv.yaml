@@ -23,6 +23,7 @@ dataset:
   unknown_ids: null # refuse, or drop the edges that name one; null refuses, or is as the checkpoint was trained
   decimal: null # point or comma, where 1,234 could mean either
   day_first: null # true or false, where 01/02/2024 could mean either
+  predictions: null # a file with another model's output: an id and a probability a class, or an id and a class
   time: null # a column to split by: train on the earliest 70% of nodes
   periods: 3 # and test on this many later periods
   domain: null # or a column whose values are separate graphs

@@ -9,6 +9,7 @@ dataset:
   data: # add its arguments, as +dataset.data.root=data
     _target_: ???
     _partial_: true
+  predictions: null # a file with another model's output, by row number
 preprocess:
   normalize: false
   undirected: false

@@ -69,6 +69,8 @@ class Adapting:
             done = [] if after.action.startswith("nothing") else [after.action]
             after.action = "; ".join([*done, f"learned from {len(answers)} answers"])
             after.logits = taught.chances.clamp(min=1e-9).log().cpu()
+        if graph.given is not None:
+            before, after.action = graph.given, f"mixed with our own opinion; then {after.action}"
         return Outcome(before, after, time.perf_counter() - started, failure)
 
 

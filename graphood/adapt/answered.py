@@ -25,6 +25,7 @@ class Taught:
     chances: Tensor  # the best; 1 for an answer's own class
     pooled: Tensor  # the regression's, which `held_out` can calibrate
     held_out: Tensor  # of each answer's class, by a regression that did not see it
+    accuracy: float  # of those regressions
 
 
 def learn(own: Tensor, adapted: Tensor, answers: Nodes, usual: Usual | None) -> Taught:
@@ -56,10 +57,10 @@ def learn(own: Tensor, adapted: Tensor, answers: Nodes, usual: Usual | None) -> 
 
     start = trust.repeat(FOLDS + 1, 1), own.new_zeros(FOLDS + 1, classes), own.new_zeros(z.shape[1], FOLDS + 1, classes)
     weights, biases, slopes = minimise(loss, start)
-    held_out = picked(picked(logits(index, weights, biases, slopes).softmax(dim=2), y), fold)
+    held_out = picked(logits(index, weights, biases, slopes).softmax(dim=2).transpose(1, 2), fold)
     pooled = logits(slice(None), weights[-1:], biases[-1:], slopes[:, -1:]).squeeze(1).softmax(dim=1)
     certain = F.one_hot(y, classes).to(pooled.dtype)
     chances = pooled.index_copy(0, index, certain)
     if usual and usual.refit_cost is not None:
         chances = refit(chances, graph, usual, weight=0.35, balance=False).index_copy_(0, index, certain)
-    return Taught(chances, pooled, held_out)
+    return Taught(chances, pooled, picked(held_out, y), float((held_out.argmax(dim=1) == y).float().mean()))

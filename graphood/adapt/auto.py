@@ -7,7 +7,7 @@ from torch import Tensor
 
 from graphood.adapt.adapter import Adapted, Adapter, Fit, Subject
 from graphood.adapt.align import LEAST_AGREEMENT, SMALL, Align
-from graphood.adapt.change import Change, Usual
+from graphood.adapt.change import CONFIDENCE, Change, Usual
 from graphood.adapt.refit import refit
 from graphood.adapt.smoothing import edge_agreement
 from graphood.graph import Graph
@@ -15,7 +15,8 @@ from graphood.nn.convex import picked
 
 FEWEST = 50  # nodes; a smaller graph shows too little of itself
 SLIGHT = 0.25  # a change of this size calls for nothing
-COST, RECOVERED = 0.015, 0.25  # on the source, refit may lose this much accuracy, plus this share of the target's fall
+COST, RECOVERED = 0.004, 0.25  # on the source, refit may lose this much accuracy, plus this share of the target's fall
+MOVED = 0.01  # a smaller move of the class shares calls for no hedge
 PREMIUM = 0.025  # hedging may add this share to the errors, if the class shares have not moved after all
 
 
@@ -35,12 +36,16 @@ class Auto(Adapter):
     def adapt_model(self, model: Subject, graph: Graph, fit: Fit) -> Adapted:
         if model.usual is None:
             return Align().adapt_model(model, graph, fit)
-        mix = model.mixer(graph)
+        usual, mix = model.usual, model.mixer(graph)
         matched = Align(propagate=False).adapt(model.backbone, model.summary, graph, fit)
-        logits = mix(matched.logits, matched.correction)
-        chances = model.usual.chances(logits)
-        opinion = second_opinion(chances, graph, model.usual, Change.of(chances, model.usual), bool(matched.correction))
-        done = [f"{matched.action} the columns, which had drifted"] if matched.correction else []
+        logits, done = model.predict(graph) if matched.correction else mix(matched.logits, None), []
+        change = Change.of(usual.chances(logits), usual)
+        if matched.correction:
+            corrected = mix(matched.logits, matched.correction)
+            then = Change.of(usual.chances(corrected), usual)
+            if then.doubt <= change.doubt + CONFIDENCE:  # undoing a real drift leaves the classifier no less sure
+                logits, change, done = corrected, then, [f"{matched.action} the columns, which had drifted"]
+        opinion = second_opinion(usual.chances(logits), graph, usual, change, shifted=bool(done))
         done += [f"{opinion.action}, because {opinion.why}"] if opinion.action else []
         after = opinion.chances.clamp(min=1e-9).log() if opinion.action else logits
         action = "; ".join(done) or f"nothing, because {opinion.why}"
@@ -60,7 +65,7 @@ def second_opinion(chances: Tensor, graph: Graph, usual: Usual, change: Change, 
         gently = graph.num_nodes < SMALL  # it is mostly border, and its class shares may be anything
         refitted = refit(chances, graph, usual, weight=0.4, balance=False) if gently else refit(chances, graph, usual)
         return Opinion(refitted, "refitted", "the graph has changed, and its edges join like nodes")
-    if change.size > SLIGHT and (hedged := _hedged(chances, usual)) is not chances:
+    if change.moved > MOVED and (hedged := _hedged(chances, usual)) is not chances:
         return Opinion(hedged, "hedged", "the class shares may have moved, and trusting them less costs little")
     return Opinion(chances, "", "no correction is safe without labels")
 
@@ -70,10 +75,13 @@ def agreement(chances: Tensor, graph: Graph) -> float:
 
 
 def _hedged(chances: Tensor, usual: Usual) -> Tensor:
-    """Takes out up to half of training's class prior, as far as the classifier itself expects to lose little."""
+    """Takes out a little of training's class prior, as far as the classifier itself expects to lose little."""
     best, top, prior = chances, chances.amax(dim=1), usual.shares.to(chances.device).clamp(min=0.01)
-    for power in (0.125, 0.25, 0.375, 0.5):
-        trial = F.normalize(chances / prior**power, p=1)
+    most = min(
+        1 / 3, 1 - usual.confidence
+    )  # in log odds. A classifier that was sure of itself owes little to the prior
+    for tilt in (most / 3, 2 * most / 3, most):
+        trial = F.normalize(chances / prior ** (tilt / (prior.max() / prior.min()).log().clamp(min=0.4)), p=1)
         if (top - picked(chances, trial.argmax(dim=1))).mean() > PREMIUM * (1 - top.mean()).clamp(max=1 / 3):
             break
         best = trial

@@ -15,12 +15,13 @@ USAGE = """usage: graphood COMMAND [key=value ...]
   train      train a model, and measure how well it finds shifted nodes
   adapt      adapt a model to shifted graphs, without their labels
   score      list the nodes of a new graph that a saved model should not be trusted on
+  history    a row for each run in a folder, and their trends
   report     turn a folder of runs into tables, plots and a page
   example    write a small graph, and weekly exports of it, to try these on
   dashboard  build the Weights & Biases dashboard
 
 `graphood COMMAND --help` lists a command's options, and `graphood --version` prints the version."""
-JOBS, TOOLS = ("train", "adapt", "score"), ("report", "example", "dashboard")
+JOBS, TOOLS = ("train", "adapt", "score"), ("history", "report", "example", "dashboard")
 
 
 def main() -> NoReturn:
@@ -55,6 +56,10 @@ def execute(command: str, arguments: Sequence[str]) -> int:
                 from graphood.config.launch import launch
 
                 return launch(command, arguments)
+            case "history":
+                from graphood.cli.history import history
+
+                history(arguments)
             case "report":
                 from graphood.cli.report import report
 

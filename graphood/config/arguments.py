@@ -8,7 +8,18 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
-PATHS = ("checkpoint", "data_dir", "output_dir", "weights_dir", "previous", "answers", "dataset.nodes", "dataset.edges")
+PATHS = (
+    "checkpoint",
+    "data_dir",
+    "output_dir",
+    "weights_dir",
+    "previous",
+    "answers",
+    "dataset.nodes",
+    "dataset.edges",
+    "dataset.predictions",
+    "only",
+)
 COLUMNS = tuple(f"dataset.{key}" for key in ("id", "label", "edge_source", "edge_target", "weight", "time", "domain"))
 # A key that makes sense with only one choice of a group brings that choice.
 IMPLIED = {"dataset.nodes": "dataset=csv", "dataset.time": "shift=time", "dataset.domain": "shift=domain"}

@@ -63,7 +63,11 @@ def _job(entry: str, source: Source, options: Mapping[str, Any]) -> Any:
     overrides = [f"{key}={_literal(key, value)}" for key, value in options.items()]
     job = compose_job(entry, [*stand_in, "logger=none", *overrides], Path())
     job.dataset = (
-        replace(job.dataset, nodes=source.nodes, edges=source.edges) if isinstance(source, UserTables) else source
+        replace(
+            job.dataset, nodes=source.nodes, edges=source.edges, predictions=source.predictions, network=source.network
+        )
+        if isinstance(source, UserTables)
+        else source
     )
     return job
 

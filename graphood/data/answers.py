@@ -1,4 +1,4 @@
-"""Labels that the user gives for a few nodes: `ask.csv` filled in, a frame, or a mapping from id to class."""
+"""A few nodes that the user names: with their labels, as `ask.csv` filled in or a mapping, or only to be scored."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 import torch
+from torch import Tensor
 
 from graphood.data.dataset import Nodes
-from graphood.data.tables.ids import rows_named, unguarded
+from graphood.data.tables.ids import chosen_rows, rows_named, unguarded
 from graphood.data.tables.labels import read_labels
 from graphood.data.tables.reader import read
 from graphood.data.tables.schema import Schema
@@ -80,6 +81,15 @@ def read_answers(
             index, y = torch.tensor(given.sort_values("row").to_numpy(np.int64)).unbind(1)
             answers[graph] = Answers(Nodes(graph, index, y), names, notes)
     return answers
+
+
+def only_rows(source: Any, graph: Graph) -> Tensor | None:
+    """The nodes that `only=` names, in a file, a frame or a list."""
+    if source is None:
+        return None
+    if not isinstance(source, str | PathLike | pd.DataFrame):
+        source = pd.DataFrame({"node": source.tolist() if hasattr(source, "tolist") else list(source)})
+    return torch.from_numpy(chosen_rows(read(_as_table(source), "only"), graph.node_ids)).long()
 
 
 def _as_table(source: Any) -> Any:

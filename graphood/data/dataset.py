@@ -55,6 +55,11 @@ class Nodes:
     def joined(self, other: Nodes) -> Nodes:
         return Nodes(self.graph, torch.cat([self.index, other.index]), torch.cat([self.y, other.y]))
 
+    @property
+    def covered(self) -> Tensor | slice:
+        """Those that a watched model has a prediction for."""
+        return slice(None) if self.graph.given is None else ~self.graph.given[self.index.cpu(), 0].isnan()
+
     def labelled(self) -> Nodes:
         return self[self.y != UNKNOWN]
 

@@ -17,6 +17,7 @@ class Assessment(NamedTuple):
     reasons: tuple[str, ...]
     shares: Tensor  # N x reasons: each one's share of a node's score
     shifted: bool | None = None  # whether the graph as a whole has shifted, where the detector can tell
+    level: Tensor | float = 0.0  # what that has added to every score
 
 
 class Detector(Part):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import scipy.sparse
@@ -41,6 +41,8 @@ class Graph:
     unseen: np.ndarray | None = None  # of each node of a table, in words, a value that training never saw; else ""
     findings: tuple[Finding, ...] = ()
     attributes: Attributes | None = None  # of a PyG `Data`
+    given: Tensor | None = None  # another model's log-probabilities, on the CPU; NaN where it gave none
+    glimpses: Any = None  # of an export's columns
 
     @classmethod
     def checked(
@@ -103,7 +105,8 @@ class Graph:
         rows = keep.numpy()
         edges = Edges(index, int(rows.sum()), weight)
         unseen = None if self.unseen is None else self.unseen[rows]
-        return Graph(as_features(as_array(self.x)[rows]), edges, name, self.node_ids[rows], unseen, (), self.attributes)
+        x, given = as_features(as_array(self.x)[rows]), None if self.given is None else self.given[keep]
+        return Graph(x, edges, name, self.node_ids[rows], unseen, (), self.attributes, given)
 
     def to(self, device: torch.device) -> Graph:
         if device == self.device:

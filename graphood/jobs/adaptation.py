@@ -21,14 +21,14 @@ from graphood.fit.fitter import Fitter
 from graphood.jobs.job import Job
 from graphood.jobs.preparation import Prepared, fit, new_method
 from graphood.jobs.search import Search, Settings, choose
-from graphood.jobs.session import section, start
-from graphood.model.examination import Examination
+from graphood.jobs.session import start
+from graphood.model.examination import Examination, Request
 from graphood.model.file import save_model
 from graphood.model.frames import prediction_table
 from graphood.model.model import Model
 from graphood.report import plots
 from graphood.report.csv_files import write_tables
-from graphood.report.page import Section
+from graphood.report.page import FEW, Section
 from graphood.report.text import adaptation_table, quality_table
 from graphood.trust.quality import judged, quality
 
@@ -120,10 +120,9 @@ class Adaptation(Job):
         for nodes, outcome in zip(group, outcomes, strict=True):
             graph, after = nodes.graph, outcome.after
             own, scores = answers.get(graph), model.score(graph)
-            examined = Examination(model, Nodes.unlabelled(graph), scores, answers=own)
+            examined = Examination(model, Nodes.unlabelled(graph), scores, Request(answers=own))
             result.predictions.append(prediction_table((own or model).class_names, graph, outcome.before, after.logits))
-            adapted = examined.table().assign(prediction=result.predictions[-1]["after"])
-            result.sections.append(section(examined, adapted))
+            result.sections.append(Section.of(examined, examined.table(), FEW))
             result.judged.append(
                 judged(replace(scores, logits=after.logits), own.others(nodes, names) if own else nodes)
             )

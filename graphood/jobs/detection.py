@@ -15,13 +15,14 @@ from graphood.jobs.folder import ANSWERS
 from graphood.jobs.job import Job
 from graphood.jobs.preparation import Fitted, fit, refuse_domain_adaptation
 from graphood.jobs.retraining import Answered, Earlier, compared
-from graphood.jobs.session import section, start
+from graphood.jobs.session import start
 from graphood.model.evaluation import Evaluation, planted_faults
 from graphood.model.examination import Examination
 from graphood.model.file import save_model
 from graphood.options import Location
 from graphood.report.csv_files import write_tables
 from graphood.report.gold_figures import gold_figures
+from graphood.report.page import FEW, LISTED, Section
 from graphood.report.plots import energy_histograms, roc_curves
 from graphood.report.text import classifier_tables, detection_table, planted_table, quality_table
 from graphood.trust.quality import judged, quality, untested_classes
@@ -54,7 +55,7 @@ class Training(Job):
             def record(graph: Graph, scores: Scores) -> None:
                 examined = Examination(model, Nodes.unlabelled(graph), scores)
                 rows.append(examined.table())
-                sections.append(section(examined, rows[-1]))
+                sections.append(Section.of(examined, rows[-1], FEW if test.targets else LISTED))
 
             evaluation = Evaluation(model, development.metric, record)
             metrics = evaluation.figures(test)

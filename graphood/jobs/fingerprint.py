@@ -49,7 +49,7 @@ def nodes_hash(group: Sequence[Nodes]) -> list[str]:
 def _tensors(graph: Graph) -> list[Tensor | None]:
     x = graph.x
     features = [x.pattern.crow, x.pattern.col, x.values] if isinstance(x, SparseMatrix) else [x]
-    return [*features, graph.edges.index, graph.edges.weight]
+    return [*features, graph.edges.index, graph.edges.weight, graph.given]
 
 
 def _of_tensors(tensors: Iterable[Tensor | None]) -> str:

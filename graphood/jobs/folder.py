@@ -20,15 +20,21 @@ INCIDENTAL = ("output_dir", "data_dir", "weights_dir", "logger")  # these change
 
 
 @contextmanager
-def claim(folder: Path, config: dict[str, Any]) -> Iterator[None]:
+def claim(folder: Path, config: dict[str, Any], overwrite: bool = False) -> Iterator[None]:
     """Take the folder for one run. An unfinished run's folder is free for the same config, which then resumes.
 
     A run that fails leaves `failed.txt`, and frees the folder for any config unless it saved a model or its progress.
+    With `overwrite`, a finished one is free too if it holds no model, and is put back if the run fails.
     """
     with locked(folder):
         taken = [name for name in OUTPUTS if (folder / name).exists()]
         failed = (folder / FAILURE).exists() and not {"model.ckpt", PROGRESS, METRICS} & set(taken)
         resuming = CONFIG in taken and METRICS not in taken and same_config(folder / CONFIG, config)
+        if overwrite and taken and not {"model.ckpt", PROGRESS} & set(taken):
+            with _replacing(folder, [name for name in taken if name != ASK]):  # someone may have filled that in
+                write_text(folder / CONFIG, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+                yield
+            return
         if taken and not (failed or resuming):
             remedy = "give the same options to resume, or choose" if PROGRESS in taken else "choose"
             raise GraphoodError(f"output_dir={folder} already holds {', '.join(taken)}; {remedy} another folder")
@@ -48,6 +54,24 @@ def claim(folder: Path, config: dict[str, Any]) -> Iterator[None]:
             if isinstance(error, KeyboardInterrupt) and (folder / PROGRESS).exists():
                 raise Interrupted(folder) from error
             raise
+
+
+@contextmanager
+def _replacing(folder: Path, names: list[str]) -> Iterator[None]:
+    """A copy of each old file is kept until the run is complete."""
+    copies = {folder / name: folder / f".{name}.earlier" for name in names}
+    for path, kept in copies.items():
+        path.copy(kept)
+    try:
+        yield
+        (folder / FAILURE).unlink(missing_ok=True)
+    except BaseException:
+        for path, kept in copies.items():
+            kept.replace(path)
+        raise
+    finally:
+        for kept in copies.values():
+            kept.unlink(missing_ok=True)
 
 
 def same_config(path: Path, config: dict[str, Any]) -> bool:

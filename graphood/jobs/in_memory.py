@@ -26,7 +26,7 @@ def fit_in_memory(job: Job, network: nn.Module | None) -> tuple[Model, Developme
 
 def _wrap(job: Job, prepared: Prepared, network: nn.Module) -> Model:
     method, development = prepared.start, prepared.scenario.development
-    if prepared.dataset.schema or "train" not in prepared.dataset.public_split:
+    if "train" not in prepared.dataset.public_split:
         raise GraphoodError("to wrap a network, give a PyG Data whose train_mask marks the nodes it was trained on")
     if not torch.isin(prepared.dataset.public_split["validation"], development.validation[0].index).any():
         raise GraphoodError("to wrap a network, give labelled nodes outside train_mask and test_mask, as in a val_mask")

@@ -8,6 +8,9 @@ import torch
 
 from graphood.data.dataset import Dataset
 from graphood.data.scenario import Development, Scenario
+from graphood.data.shifts.domain import DomainShift
+from graphood.data.shifts.none import NoShift
+from graphood.data.shifts.time import TimeShift
 from graphood.errors import GraphoodError
 from graphood.jobs.job import Job
 from graphood.jobs.loading import Data, load
@@ -70,6 +73,12 @@ def prepare(job: Job) -> Prepared:
     job.trainer.check()
     data, scenario = load(job, model)
     development = scenario.development
+    if getattr(job.dataset, "predictions", None) is not None and not isinstance(
+        job.shift, NoShift | DomainShift | TimeShift
+    ):
+        raise GraphoodError(
+            "dataset.predictions are of the graph as it is, so they cannot go with a shift that changes it"
+        )
     if model is None:
         if sum(len(nodes.y.unique()) for nodes in development.train) < 2:
             raise GraphoodError("the training nodes hold only one class; label more nodes")

@@ -4,6 +4,7 @@ import platform
 import re
 import resource
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
@@ -15,7 +16,8 @@ LIBRARIES = ("graphood", "torch", "lightning", "torch-geometric", "torchmetrics"
 
 
 def provenance(device: torch.device) -> dict[str, Any]:
-    return {"device": str(device), "peak_memory_bytes": _peak_memory(), "versions": versions()}
+    finished = datetime.now(UTC).isoformat()
+    return {"finished": finished, "device": str(device), "peak_memory_bytes": _peak_memory(), "versions": versions()}
 
 
 @cache

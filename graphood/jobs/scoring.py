@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -10,19 +10,22 @@ import pandas as pd
 from graphood.adapt.adapter import Adapter, Unadapted
 from graphood.adapt.adapting import Row
 from graphood.adapt.auto import Auto
+from graphood.data.answers import only_rows
 from graphood.data.shifts.none import NoShift
 from graphood.data.sources.user_tables import UserTables
 from graphood.errors import GraphoodError, Stopped
 from graphood.jobs.folder import ANSWERS, ASK
 from graphood.jobs.job import Job
 from graphood.jobs.preparation import fit
-from graphood.jobs.session import section, start
-from graphood.model.examination import Examination
+from graphood.jobs.session import start
+from graphood.model.examination import Examination, Request
 from graphood.model.frames import adapted_columns
 from graphood.options import Count, Gates, Location, Rate
-from graphood.report.csv_files import as_text, flagged_before, write_questions, write_tables
+from graphood.report.csv_files import as_text, flagged_before, has_answers, write_questions, write_tables
+from graphood.report.page import Section
 from graphood.report.text import quality_table
-from graphood.trust.quality import judged, quality
+from graphood.trust.checks import Limits
+from graphood.trust.quality import quality
 
 FOR_TRAINING = ("split", "sampling", "protocol", "isolated_nodes", "weights_dir")
 
@@ -36,6 +39,9 @@ class Scoring(Job):
     coverage: Rate
     probabilities: bool
     ask: Count | None
+    only: Location | None
+    checks: Limits
+    overwrite: bool
     fail_on: Gates
     fail_on_shift: bool
 
@@ -43,18 +49,21 @@ class Scoring(Job):
         self._check()
         earlier, adapter = flagged_before(self.previous) if self.previous else None, self.adapter()
         adapter = Auto() if self.answers and "adapter" not in self.description.overrides else adapter
-        with start(self) as run:
+        with start(self, self.overwrite) as run:
             adapter.check(run.prepared.start.backbone)
             model, graphs = fit(self, run.prepared).model, run.prepared.scenario.test.held_out
-            if self.ask and len(graphs) > 1:
-                raise GraphoodError(f"ask={self.ask} takes one graph, and this data set has {len(graphs)}")
+            if (self.ask or self.only) and len(graphs) > 1:
+                raise GraphoodError(f"ask= and only= take one graph, and this data set has {len(graphs)}")
+            if "export" in self.fail_on and not model.profile:
+                raise GraphoodError("fail_on has export, and this model needs retraining on your data to check one")
             answers, started = run.answers([nodes.graph for nodes in graphs], model), time.perf_counter()
-            examined = [
-                Examination(model, n, model.score(n.graph), self.coverage, answers.get(n.graph)) for n in graphs
-            ]
+            request = Request(
+                self.coverage, self.probabilities, self.checks, only=only_rows(self.only, graphs[0].graph)
+            )
+            examined = [Examination.of(model, n, replace(request, answers=answers.get(n.graph))) for n in graphs]
             notes = run.prepared.notes + model.notes() + [note for one in examined for note in one.notes()]
             metrics: dict[str, Any] = {"seconds": {"score": time.perf_counter() - started}, "notes": notes}
-            metrics["quality"] = quality([judged(one.scores, one.nodes) for one in examined])
+            metrics["quality"] = quality([one.judged for one in examined])
             added: list[dict[str, Any]] = [{} for _ in examined]
             if earlier is not None:
                 for one, columns in zip(examined, added, strict=True):
@@ -67,7 +76,7 @@ class Scoring(Job):
                 metrics["adapted"] = {one.graph.name: self._adapt(one, adapter, names, own) for one, own in pairs}
                 notes += [f"the adapter on {name}: {row['action']}" for name, row in metrics["adapted"].items()]
 
-            rows = [one.table(self.probabilities, **columns) for one, columns in zip(examined, added, strict=True)]
+            rows = [one.table(**columns) for one, columns in zip(examined, added, strict=True)]
             write_tables(self.output_dir / "scores.csv", rows)
             if answers:
                 write_tables(self.output_dir / ANSWERS, [one.frame() for one in answers.values()])
@@ -75,7 +84,11 @@ class Scoring(Job):
                 notes.append(self._ask(examined[0], self.ask))
             tables = [quality_table(metrics["quality"])] if metrics["quality"] else []
             metrics = run.publish(
-                run.title("method"), [*map(section, examined, rows, strict=True)], metrics, tables, figures={}
+                f"Report on {run.data_name}",
+                [*map(Section.of, examined, rows, strict=True)],
+                metrics,
+                tables,
+                figures={},
             )
         self._gate(metrics["verdict"])
         return metrics
@@ -85,28 +98,37 @@ class Scoring(Job):
             raise GraphoodError("score needs checkpoint=, the model.ckpt of a training run")
         if not isinstance(self.shift, NoShift):
             raise GraphoodError("score takes graphs as they are; `graphood train checkpoint=...` tests on a shift")
+        if self.only and (self.fail_on or self.fail_on_shift):
+            raise GraphoodError("with only= there is no verdict to fail on")
         for key, value in self.description.overrides.items():
             if key.split(".")[0] in FOR_TRAINING or key == "dataset.periods":
                 raise GraphoodError(f"{key}={value} has no effect in score")
 
     def _adapt(self, one: Examination, adapter: Adapter, names: list[str], columns: dict[str, Any]) -> Row:
-        answers = {one.graph: one.answers} if one.answers else {}
+        own = one.request.answers
+        answers = {one.graph: own} if own else {}
         row, (outcome,) = one.model.adapt([one.nodes], adapter, self.trainer, self.seed, answers=answers, names=names)
-        columns |= adapted_columns((one.answers or one.model).class_names, outcome.after.logits)
+        columns |= adapted_columns((own or one.model).class_names, outcome.after.logits)
         return row
 
     def _ask(self, one: Examination, count: int) -> str:
         rows, schema = one.ask(count).numpy(), one.model.schema
         cells = self.dataset.cells(rows, schema) if isinstance(self.dataset, UserTables) and schema else None
+        if has_answers(self.output_dir / ASK):
+            return f"{self.output_dir / ASK} has been filled in, and is left as it is"
         write_questions(self.output_dir / ASK, one.graph.node_ids[rows], cells)
         return f"fill in the column label of {self.output_dir / ASK}, and score again with answers= that file"
 
     def _gate(self, verdict: dict[str, Any]) -> None:
-        shifted, status = verdict["shifted"], verdict["status"]
+        shifted = verdict["shifted"]
         if shifted is not False and (self.fail_on_shift or "shifted" in self.fail_on):
             option = "fail_on_shift is set" if self.fail_on_shift else "fail_on has shifted"
             raise Stopped(f"the graph {'has' if shifted else 'may have'} shifted, and {option}")
-        statuses = {one["status"] for one in verdict.get("graphs", {}).values()} | {status}
+        each = verdict.get("graphs", {"": verdict}).values()
+        failed = [check for one in each for check in one["checks"] if not check["passed"]]
+        if failed and "export" in self.fail_on:
+            raise Stopped(f"{failed[0]['text']}, and fail_on has export")
+        statuses = {one["status"] for one in each}
         if met := sorted(statuses.intersection(self.fail_on)):
             raise Stopped(f"the status is {met[0]}, and fail_on has it")
 

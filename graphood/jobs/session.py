@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from graphood.data.answers import Answers, read_answers
 from graphood.files import atomically, write_text
 from graphood.graph import Graph
@@ -16,7 +14,6 @@ from graphood.jobs.job import Job
 from graphood.jobs.logs import log_results, opened
 from graphood.jobs.preparation import Prepared, prepare
 from graphood.jobs.provenance import provenance, reset_peak_memory
-from graphood.model.examination import Examination
 from graphood.model.model import Model
 from graphood.report.page import Section, render
 from graphood.report.text import TextTable, column_table
@@ -26,10 +23,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def section(examined: Examination, table: pd.DataFrame) -> Section:
-    return Section.of(examined.graph.name, examined.verdict, table, examined.model.calibration.scores.cpu().numpy())
-
-
 @dataclass
 class Run:
     """A job that has its folder, its inputs and its log."""
@@ -37,12 +30,15 @@ class Run:
     job: Job
     prepared: Prepared
 
+    @property
+    def data_name(self) -> str:
+        dataset = self.prepared.settings["dataset"]
+        return Path(dataset["nodes"]).name if self.prepared.dataset.schema else dataset.get("name", "dataset")
+
     def title(self, subject: str) -> str:
-        groups = (subject, "backbone", "dataset", "shift")
-        method, backbone, dataset, shift = (self.prepared.settings[group].get("name", group) for group in groups)
-        if self.prepared.dataset.schema:
-            dataset = Path(self.prepared.settings["dataset"]["nodes"]).name
-        return f"{method} with {backbone} on {dataset}" + ("" if shift == "none" else f", shift {shift}")
+        groups = (subject, "backbone", "shift")
+        method, backbone, shift = (self.prepared.settings[group].get("name", group) for group in groups)
+        return f"{method} with {backbone} on {self.data_name}" + ("" if shift == "none" else f", shift {shift}")
 
     def answers(self, graphs: Sequence[Graph], model: Model) -> dict[Graph, Answers]:
         return read_answers(self.job.answers, graphs, model.class_names, model.schema) if self.job.answers else {}
@@ -63,16 +59,16 @@ class Run:
                 figure.savefig(file, format="png", pil_kwargs={"compress_level": 3})
 
         columns = [column_table(dataset.schema)] if dataset.schema else []
-        write_text(folder / "report.html", render(title, tables + columns, metrics["notes"], sections))
+        verdict = overall({section.name: section.verdict for section in sections})
+        write_text(folder / "report.html", render(title, verdict, tables + columns, metrics["notes"], sections))
 
-        metrics = metrics | {"verdict": overall({section.name: section.verdict for section in sections})}
+        metrics = metrics | {"verdict": verdict}
         metrics |= {"dropped_edges": dataset.dropped_edges} if dataset.schema else {}
         metrics |= provenance(self.job.trainer.device) | {"data_hash": data.hash, "data_seed": data.seed}
         write_metrics(folder, metrics)
         log_results(self.job.trainer.logger, metrics, tables[0] if tables else None, plots)
         notes = (f"Note: {note}." for note in metrics["notes"])
         print(title, *(f"\n{table}" for table in tables), "", sep="\n")
-        verdict = metrics["verdict"]
         print(
             f"Verdict: {verdict['text']}.",
             f"Status: {verdict['status_text']}.",
@@ -80,17 +76,18 @@ class Run:
             f"Results are in {folder}",
             sep="\n",
         )
+        print(f"Action: {verdict['action']}. {verdict['action_text']}.")
         return metrics
 
 
 @contextmanager
-def start(job: Job) -> Iterator[Run]:
+def start(job: Job, overwrite: bool = False) -> Iterator[Run]:
     """Claim the run folder, load and check the inputs, and open the log."""
     description = job.description
     name = " ".join(f"{key}={value}" for key, value in description.overrides.items() if key != "output_dir")
     if description.sweep:
         reset_peak_memory()
-    with claim(job.output_dir, description.record):
+    with claim(job.output_dir, description.record, overwrite):
         prepared = prepare(job)
         if prepared.dataset.schema and not job.checkpoint:
             print(column_table(prepared.dataset.schema), end="\n\n", flush=True)

@@ -12,9 +12,12 @@ from graphood.adapt.change import Usual
 from graphood.adapt.refit import refit
 from graphood.adapt.smoothing import class_ends, edge_agreement
 from graphood.classify.committee import Committee
+from graphood.classify.outside import fit_pool, pooled, refuse_if_seen
 from graphood.data.dataset import Nodes
 from graphood.data.pooling import united
 from graphood.data.scenario import Development
+from graphood.data.split import lots
+from graphood.errors import GraphoodError
 from graphood.graph import Graph
 from graphood.nn.backbones import Backbone
 from graphood.nn.convex import log_odds, picked, temperatures
@@ -22,6 +25,7 @@ from graphood.trust.quality import by_class, figures
 from graphood.trust.risk import FEWEST, Risk, fit_odds
 
 MOST_LABELS = 50_000  # that the cheap members are fitted on
+SURE, MOST_DOUBTFUL = 0.9, 100
 HOMOPHILOUS = 0.5  # from here on, refit is tried on the source
 
 
@@ -54,6 +58,8 @@ class Classified:
     risk: Risk | None
     held_out: HeldOut
     measured: dict[str, Any]
+    doubtful: list[dict[str, Any]]
+    pool: Tensor | None
 
 
 @torch.no_grad()
@@ -76,32 +82,57 @@ def classify(backbone: Backbone, development: Development, spare: Sequence[Nodes
             counted = honest if name == committee.names[0] else slice(None)
             rows[name] = figures(own[counted].argmax(dim=1), labelled.y[counted]) | {"weight": weight}
         logits = committee.mixer(labelled.graph)(logits, None).index_copy_(0, labelled.index, held)
-    predicted, y = held.argmax(dim=1), labelled.y
-    rows["committee" if committee else "backbone"] = figures(predicted, y)
+    rows["committee" if committee else "backbone"] = figures(held.argmax(dim=1), labelled.y)
+    doubtful, given, pool = _doubtful(labelled, held, development.class_names), labelled.graph.given, None
+    shown = logits if given is None else given.to(logits)
+    if given is not None:
+        labelled = labelled[labelled.covered]
+        if len(labelled) < FEWEST:
+            raise GraphoodError(
+                f"the predictions cover {len(labelled)} held-out labelled nodes, and must cover {FEWEST}"
+            )
+        refuse_if_seen(logits, shown, labelled.index, labelled.y)
+        pool = fit_pool(logits[labelled.index], shown[labelled.index], labelled.y)
+        logits = pooled(logits, shown, pool.to(logits))
+        rows["your model"] = figures(shown[labelled.index].argmax(dim=1), labelled.y)
+    predicted, y, names = shown[labelled.index].argmax(dim=1), labelled.y, development.class_names
     rows["largest class"] = figures(y.mode().values.expand(len(y)), y)
-    usual, risk = _calibrated(labelled, logits, homophily) if len(y) >= FEWEST else (None, None)
-    held_out = HeldOut(starts, labelled.index.cpu(), y.cpu(), held.cpu())
-    return Classified(
-        committee, usual, risk, held_out, {"members": rows, "classes": by_class(predicted, y, development.class_names)}
-    )
+    usual, risk = _calibrated(labelled, logits, predicted, homophily) if len(y) >= FEWEST else (None, None)
+    counts = shown[~shown[:, 0].isnan()].argmax(dim=1).bincount(minlength=len(names))
+    measured = {"members": rows, "classes": by_class(predicted, y, names)}
+    measured["class_shares"] = dict(zip(names, (counts / counts.sum()).tolist(), strict=True))
+    held_out = HeldOut(starts, labelled.index.cpu(), y.cpu(), shown[labelled.index].cpu())
+    return Classified(committee, usual, risk, held_out, measured, doubtful, pool)
 
 
-def _calibrated(labelled: Nodes, logits: Tensor, homophily: float) -> tuple[Usual, Risk]:
+def _doubtful(labelled: Nodes, held: Tensor, names: Sequence[str]) -> list[dict[str, Any]]:
+    """The labels that a held-out prediction contradicts most surely."""
+    chances, likely = held.softmax(dim=1).cpu().max(dim=1)
+    order, y = chances.argsort(descending=True), labelled.y.cpu()
+    order = order[((likely != y) & (chances >= SURE))[order]][:MOST_DOUBTFUL]
+    hashes = lots(labelled.graph.node_ids[labelled.index.cpu()[order].numpy()], 0).tolist()
+    return [
+        {"lot": lot, "label": names[int(y[at])], "likely": names[int(likely[at])], "chance": float(chances[at])}
+        for lot, at in zip(hashes, order.tolist(), strict=True)
+    ]
+
+
+def _calibrated(labelled: Nodes, logits: Tensor, predicted: Tensor, homophily: float) -> tuple[Usual, Risk]:
     """`logits` are of the whole graph, and held out at the labelled nodes."""
     index, y = labelled.index, labelled.y
     temperature = float(temperatures(logits[index, None], y, logits.new_ones(len(y), 1)))
     chances = (temperature * logits).softmax(dim=1)
     held = chances[index]
-    top, predicted = held.max(dim=1)
+    top, likeliest = held.max(dim=1)
     right, along_edges = predicted == y, agreement(chances, labelled.graph)
     usual = Usual(len(y), temperature, held.mean(dim=0).cpu(), float(top.mean()), homophily, along_edges)
     refitted = None
     if homophily > HOMOPHILOUS:
         other = refit(chances, labelled.graph, usual, balance=False)[index]
-        losses = right.float() - (other.argmax(dim=1) == y).float()
+        losses = (likeliest == y).float() - (other.argmax(dim=1) == y).float()
         usual.refit_cost = float(losses.mean() - losses.norm() / len(y))
         refitted = fit_odds(log_odds(picked(other, predicted))[:, None], right)
-    own = fit_odds(log_odds(top)[:, None], right)
+    own = fit_odds(log_odds(picked(held, predicted))[:, None], right)
     return usual, Risk(float(right.float().mean()), own, refitted, Risk.kept(picked(held, y)))
 
 

@@ -1,5 +1,6 @@
 """`model.ckpt`: plain values and tensors, which name no code."""
 
+from copy import deepcopy
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from graphood.model.model import PARTS, Model
 from graphood.nn.part import restore
 from graphood.nn.storage import save_tensors
 from graphood.nn.wrapped import Wrapped
+from graphood.trust.profile import Profile
 from graphood.trust.risk import Risk
 
 FORMAT, VERSION = "graphood model", 4
@@ -32,8 +34,8 @@ MODULES = (  # of the kinds that may not be imported yet
     | dict.fromkeys(("gatv2", "gcn2", "gin"), "nn.pyg")
     | {"degem_encoder": "detect.degem", "udagcn": "fit.udagcn"}
 )
-FACTS = ("class_names", "labelled", "settings", "measured")
-RECORDS = {"summary": Summary, "known": Known, "usual": Usual, "risk": Risk}
+FACTS = ("class_names", "labelled", "settings", "measured", "doubtful", "pool")
+RECORDS = {"summary": Summary, "known": Known, "usual": Usual, "risk": Risk, "profile": Profile}
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -66,6 +68,10 @@ def load_model(path: Path, network: nn.Module | None = None) -> Model:
         facts = {name: contents[name] for name in FACTS}
         schema = contents["schema"] and Schema.restore(contents["schema"])
         facts |= {name: contents[name] and kind(**contents[name]) for name, kind in RECORDS.items()}
+        if schema and schema.network_columns:
+            if network is None:
+                raise GraphoodError("this model watches your own network; open it with Monitor.load(path, network)")
+            facts["network"] = deepcopy(network)
         return Model(
             **parts, **facts, schema=schema, committee=contents["committee"] and restore(contents["committee"])
         )

@@ -21,7 +21,10 @@ def adapted_columns(names: Sequence[str], logits: Tensor) -> dict[str, Any]:
 
 
 def class_names(names: Sequence[str], logits: Tensor) -> pd.Categorical:
-    return categorical(logits.argmax(dim=1), names)
+    """Blank where another model gave none."""
+    return categorical(
+        logits.argmax(dim=1).masked_fill(logits[:, 0].isnan(), -1), [*names, ""] if logits.isnan().any() else names
+    )
 
 
 def categorical(codes: Tensor, words: Sequence[str]) -> pd.Categorical:

@@ -42,7 +42,7 @@ def _column_from_2(kind: str, fields: dict[str, Any]) -> None:
 
 
 def _from_3(contents: dict[str, Any]) -> None:
-    contents |= dict.fromkeys(("committee", "usual", "risk", "measured"))
+    contents |= dict.fromkeys(("committee", "usual", "risk", "measured", "profile", "doubtful", "pool"))
     contents["settings"]["classifier"], contents["summary"]["links"] = "backbone", None
     known = contents["known"]
     known["parts"] = {name: torch.full_like(ids, FORGOTTEN, dtype=torch.int8) for name, ids in known["ids"].items()}

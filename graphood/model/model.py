@@ -9,13 +9,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from graphood.adapt.adapter import Adapter, Subject, alone
+from graphood.adapt.adapter import Adapter, Mix, Subject, alone
 from graphood.adapt.adapting import Adapting, Outcome, Row, measured
 from graphood.adapt.change import Usual
 from graphood.adapt.summary import Summary
 from graphood.classify.committee import Committee
+from graphood.classify.outside import pooled
 from graphood.data.answers import Answers
 from graphood.data.dataset import Dataset, Nodes, Source
 from graphood.data.preprocess import Preprocess
@@ -36,6 +37,7 @@ from graphood.model.classifier import HeldOut
 from graphood.model.frames import categorical
 from graphood.model.known import Known, in_development
 from graphood.nn.backbones import Backbone, Forward
+from graphood.trust.profile import Profile
 from graphood.trust.risk import FEWEST, Risk
 from graphood.trust.scores import Scores
 
@@ -60,6 +62,10 @@ class Model:
     usual: Usual | None = None  # these two need enough labels, and format version 4
     risk: Risk | None = None
     measured: dict[str, Any] | None = None  # how right the classifier and its members were in training
+    profile: Profile | None = None  # if it was trained on one graph
+    doubtful: list[dict[str, Any]] | None = None  # training labels that look wrong, by a hash of the node's id
+    pool: Tensor | None = None  # if it watches another model: the weights of our opinion and of that one's
+    network: nn.Module | None = field(default=None, repr=False)  # that model, if it was given; it is not saved
     held_out: HeldOut | None = field(default=None, repr=False)  # just after training; it is not saved
 
     @property
@@ -75,23 +81,36 @@ class Model:
 
     @property
     def subject(self) -> Subject:
-        return Subject(self.backbone, self.summary, self.usual, self.committee.mixer if self.committee else alone)
+        return Subject(self.backbone, self.summary, self.usual, self._mixer)
+
+    def _mixer(self, graph: Graph) -> Mix:
+        if (graph.given is None) != (self.pool is None):
+            raise GraphoodError(
+                "this model was trained without dataset.predictions; train it with them, so that their risk is known"
+                if self.pool is None
+                else "this model watches another one, and needs that one's output in dataset.predictions"
+            )
+        mix, given, pool = self.committee.mixer(graph) if self.committee else alone(graph), graph.given, self.pool
+        if given is None or pool is None:
+            return mix
+        return lambda logits, correction: pooled(mix(logits, correction), given.to(logits), pool.to(logits))
 
     def predict(self, graph: Graph) -> Tensor:
         """The classifier's logits. `graph` has been through `preprocess`, here and below."""
-        return self.subject.predict(graph.to(self.device)).cpu()
+        return self.subject.predict(graph.to(self.device)).cpu() if graph.given is None else graph.given
 
-    def score(self, graph: Graph) -> Scores:
-        scores = self.detect(graph)
-        return replace(
-            scores, logits=self.subject.mixer(graph.to(self.device))(scores.logits.to(self.device), None).cpu()
-        )
+    def score(self, graph: Graph, whole: bool = True) -> Scores:
+        mix, scores = self._mixer(graph.to(self.device)), self.detect(graph, whole)
+        ours = mix(scores.logits.to(self.device), None).cpu()
+        return replace(scores, logits=ours) if graph.given is None else replace(scores, logits=graph.given, second=ours)
 
     @torch.no_grad()
-    def detect(self, graph: Graph) -> Scores:
-        """With the backbone's logits, and not a committee's."""
+    def detect(self, graph: Graph, whole: bool = True) -> Scores:
+        """With the backbone's logits. Of a graph that is not `whole`, no shift of all its nodes counts."""
         forward, watched = self.passes(graph)
-        score, reasons, shares, shifted = self.detector.assess(watched)
+        score, reasons, shares, shifted, level = self.detector.assess(watched)
+        if level and not whole:
+            score, shares = score - level, shares[:, :-1]
         score = self.calibration.allowing(require_finite(score, f"the scores on {graph.name}"), forward.logits)
         if graph.unseen is not None:  # such a value is a sign of shift whatever the detector makes of it
             unseen = torch.from_numpy(graph.unseen != "").to(self.device)
@@ -162,7 +181,7 @@ class Model:
         if isinstance(source, UserTables):
             if not self.schema:
                 raise GraphoodError("the model was trained on another data set, and cannot read tables")
-            return replace(source, schema=self.schema)
+            return replace(source, schema=self.schema, network=self.network)
         if self.schema:
             raise GraphoodError("the model was trained on tables, and needs dataset=csv")
         return replace(source, class_names=self.class_names) if isinstance(source, Pyg) else source

@@ -20,6 +20,7 @@ from graphood.graph import Graph
 from graphood.model.classifier import classify
 from graphood.model.known import Known
 from graphood.model.model import Model
+from graphood.trust.profile import Profile
 
 if TYPE_CHECKING:
     from graphood.fit.method import Method
@@ -65,6 +66,8 @@ def assemble(
         origin.schema,
     ).to(device)
     _fit_detector(model, on_device)
+    if len(development.train) == 1 and (origin.schema or model.known.rows is not None or committee):
+        model.profile = Profile.of(development.train[0].graph, origin.schema.encoding if origin.schema else None)
     return replace(model, **vars(classify(backbone, on_device, [n.to(device) for n in spare] if committee else None)))
 
 

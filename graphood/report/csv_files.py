@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphood.data.tables.reader import read
 from graphood.data.tables.table import name_key
-from graphood.errors import reading
+from graphood.errors import GraphoodError, reading
 from graphood.files import atomically
 from graphood.report.formats import FORMULA_STARTS, inert
 
@@ -34,6 +35,15 @@ def write_questions(path: Path, ids: np.ndarray, cells: pd.DataFrame | None) -> 
     with atomically(path) as file:
         file.write(BOM_UTF8)
         _write(file, pd.concat([pd.DataFrame({"node": ids, "label": ""}), shown], axis=1), header=True)
+
+
+def has_answers(path: Path) -> bool:
+    """Whether a file of questions may hold someone's work."""
+    try:
+        table = read(path, "answers")
+        return bool(table[table.require("label", "")].text.is_valid().true_count)
+    except GraphoodError:
+        return path.exists()
 
 
 def _write(file: BinaryIO, rows: pd.DataFrame, header: bool) -> None:

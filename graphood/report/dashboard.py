@@ -7,6 +7,10 @@ VALIDATION_AUROC = "validation/mean/auroc"
 WEIGHTS = ("lam", "mu", "gamma")
 LOSSES = ("classification", "energy", "uncertainty", "divergence", "generator")
 ADAPTATION_LOSSES = ("adapt/symmetry", "adapt/consistency", "adapt/regulariser")
+TRENDS = (
+    *(f"verdict/{key}" for key in ("accuracy/estimate", "flagged", "failed_checks", "classes_moved")),
+    "quality/all/accuracy",
+)
 
 
 def workspace(entity: str, project: str) -> ws.Workspace:
@@ -36,6 +40,9 @@ def _sections() -> dict[str, list[object]]:
         "Detection by data set": [
             *_by_dataset("mean/auroc", "mean/aupr", "mean/fpr95", "id_score"),
             wr.MediaBrowser(media_keys=["plots/energies", "plots/roc"]),
+        ],
+        "Exports": [
+            wr.ScatterPlot(title=key, x=wr.Metric("CreatedTimestamp"), y=wr.SummaryMetric(key)) for key in TRENDS
         ],
         "Adaptation": [
             *_by_dataset("mean/before", "mean/after", "mean/gain", "validation/mean/gain"),

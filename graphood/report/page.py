@@ -1,16 +1,22 @@
-"""`report.html`: one page that needs no other file and runs no script."""
+"""`report.html`: one page that needs no other file and no network."""
 
+from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from graphood.model.examination import Examination
+from graphood.report.causes import causes
 from graphood.report.formats import template
+from graphood.report.riskiest import doubtful_labels, riskiest
 from graphood.report.text import TextTable, cell
 
-TOP, BINS = 25, 48
+LISTED, FEW = 200, 24  # nodes of an export, and of a benchmark's graph
+MOST_CLASSES = 12
 
 
 @dataclass
@@ -19,44 +25,52 @@ class Section:
 
     name: str
     verdict: dict[str, Any]
-    nodes: int
     flagged: int
-    top: list[dict[str, Any]]
-    reasons: dict[str, int]  # the commonest
-    histogram: dict[str, Any]
+    causes: list[dict[str, Any]]
+    shares: list[tuple[str, float, float]]  # of the classes that moved most: in training, and now
+    confusion: pd.DataFrame | None
+    riskiest: list[dict[str, Any]]
+    doubtful: list[dict[str, Any]]
 
     @classmethod
-    def of(cls, name: str, verdict: dict[str, Any], nodes: pd.DataFrame, clean: np.ndarray) -> Section:
-        """`nodes` is as in scores.csv, and `clean` has the calibration nodes' scores."""
-        flagged = nodes[nodes["flagged"] == 1]
-        counts = flagged["reason"].value_counts().loc[lambda counts: counts > 0]
-        # The value is taken out of the reasons that name one.
-        general = counts.index.astype(str).str.replace(
-            r"(?s), .*, is unlike any value", " is unlike any value", regex=True
+    def of(cls, examined: Examination, table: pd.DataFrame, listed: int = LISTED) -> Section:
+        """`table` is as in scores.csv."""
+        now, before = examined.verdict["class_shares"], (examined.model.measured or {}).get("class_shares", {})
+        shares = sorted(((name, before[name], now[name]) for name in before if now), key=lambda one: -max(one[1:]))
+        return cls(
+            examined.graph.name,
+            examined.verdict,
+            int(table["flagged"].sum()),
+            causes(examined),
+            shares[:MOST_CLASSES],
+            _confusion(examined),
+            riskiest(examined, table, listed),
+            doubtful_labels(examined),
         )
-        reasons = counts.groupby(general).sum().nlargest(8).to_dict()
-        histogram = _histogram(nodes["score"].to_numpy(float), flagged["score"].to_numpy(float), clean.astype(float))
-        top = flagged.nlargest(TOP, "score").to_dict("records")
-        return cls(name, verdict, len(nodes), len(flagged), top, reasons, histogram)
 
 
-def _histogram(scores: np.ndarray, flagged: np.ndarray, clean: np.ndarray) -> dict[str, Any]:
-    """Heights are shares of the tallest bar. The outer bars hold all that lies beyond them."""
-    both = (np.quantile(values, [0.002, 0.97]) for values in (scores, clean))
-    low, high = (extreme(ends) for extreme, ends in zip((min, max), zip(*both, strict=True), strict=True))
-    edges = np.linspace(low, high + 0.3 * (high - low) + 1e-6 * (1 + abs(high)), BINS + 1)
-
-    def shares(values: np.ndarray, total: int) -> np.ndarray:
-        return np.histogram(values.clip(edges[0], edges[-1]), edges)[0] / total
-
-    bars = {
-        "all": shares(scores, len(scores)),
-        "flagged": shares(flagged, len(scores)),
-        "clean": shares(clean, len(clean)),
-    }
-    tallest = max(heights.max() for heights in bars.values())
-    return {name: heights / tallest for name, heights in bars.items()} | {"ticks": edges[:: BINS // 4]}
+def _confusion(examined: Examination) -> pd.DataFrame | None:
+    """True classes by predicted ones, over the answers and the labels that the model did not see."""
+    names, answers, scores = examined.model.class_names, examined.request.answers, examined.scores
+    nodes = examined.nodes.labelled()
+    nodes = nodes[~examined.model.taught(examined.parts[nodes.index])]
+    truth = pd.Series([*names, "(new)"]).take(nodes.y.clamp(max=len(names))).set_axis(nodes.index.numpy())
+    if answers:
+        truth = answers.frame()["label"].set_axis(answers.nodes.index.numpy()).combine_first(truth)
+    if (truth := truth[scores.covered.numpy()[truth.index]]).empty:
+        return None
+    counts = pd.crosstab(truth.to_numpy(), pd.Index(names).take(scores.predicted.numpy()[truth.index]))
+    order = counts.sum(axis=1).nlargest(MOST_CLASSES).index
+    columns = order.intersection(names, sort=False).union(counts.sum().nlargest(MOST_CLASSES).index, sort=False)
+    return counts.reindex(index=order, columns=columns, fill_value=0)
 
 
-def render(title: str, tables: Sequence[TextTable], notes: Sequence[str], sections: Sequence[Section]) -> str:
-    return template("page.html").render(title=title, tables=tables, notes=notes, sections=sections, cell=cell)
+def render(
+    title: str, verdict: dict[str, Any], tables: Sequence[TextTable], notes: Sequence[str], sections: Sequence[Section]
+) -> str:
+    """Only the page's own script may run, by its hash."""
+    script = Path(__file__).with_name("page.js").read_text()
+    facts = {"script": script, "script_hash": b64encode(sha256(script.encode()).digest()).decode(), "cell": cell}
+    return template("page.html").render(
+        title=title, verdict=verdict, tables=tables, notes=notes, sections=sections, **facts
+    )

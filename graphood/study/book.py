@@ -18,6 +18,7 @@ from graphood.report import formats
 from graphood.study import layouts
 from graphood.study.charts import grid_charts, sweep_charts
 from graphood.study.grid import Grid
+from graphood.study.history import write_history
 from graphood.study.records import Record
 from graphood.study.sheets import Sheet, long_rows, name, problems, sheets
 from graphood.study.sweeps import FIGURES, Sweep, lay_out
@@ -46,6 +47,8 @@ class Chapter:
 def write_report(folder: Path, baseline: str | None = None) -> str:
     """Returns what to print: each first table, and where the files are."""
     grids, others = _find(folder, baseline)
+    if not grids and any(folder.rglob("metrics.json")):  # runs on a user's exports have nothing to compare
+        return write_history(folder)
     page = folder / f"{STEM}.html"
     if (found := next(folder.glob(f"{STEM}[.-]*"), None)) and not (
         page.exists() and MARK.encode() in page.read_bytes()

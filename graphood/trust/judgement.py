@@ -15,12 +15,11 @@ from graphood.data.split import lots
 from graphood.graph import Graph
 from graphood.nn.convex import log_odds, picked
 from graphood.trust.draw import draw, drawn_part
-from graphood.trust.estimate import Estimate
+from graphood.trust.estimate import FALL, Estimate
 from graphood.trust.risk import Risk, candidates, levelled, odds
 from graphood.trust.scores import Scores
 
 FEW_NEW = 20  # with fewer new nodes, all nodes show how the graph has changed
-SMALLEST = 30  # nodes; a smaller graph gets no status
 SECOND = 0.65  # on a changed graph, the weight of the second opinion in the order of the risks
 
 
@@ -33,7 +32,7 @@ class Judgement:
     usual: Usual
     calibrated: Risk
     new: Tensor  # a mask of the nodes whose labels the classifier did not see
-    shifted: bool
+    shifted: bool | None  # None if the graph is only a part, whose changes mean nothing
     coverage: float
     labels: Nodes
     answers: Nodes | None = None
@@ -41,13 +40,13 @@ class Judgement:
     @cached_property
     def risk(self) -> Tensor:
         if self.answers is None:
-            return 1 - self._unaided
+            return (1 - self._unaided).where(self.scores.covered, torch.nan)
         ordering = log_odds(picked(self._taught.chances.cpu(), self._predicted))
         known = (self._predicted[self.answers.index] == self.answers.y).float()
         rest = self._population.index_fill(0, self.answers.index, False)
         left = self._with_answers.value * self._population.sum() - known[self._population[self.answers.index]].sum()
         right = levelled(ordering, rest, min(0.99, max(0.01, float(left / rest.sum().clamp(min=1)))))
-        return 1 - right.index_copy(0, self.answers.index, known)
+        return (1 - right.index_copy(0, self.answers.index, known)).where(self.scores.covered, torch.nan)
 
     @cached_property
     def candidates(self) -> Tensor:
@@ -67,8 +66,7 @@ class Judgement:
 
     def verdict(self) -> dict[str, Any]:
         estimate, source = self._with_answers, self.calibrated.accuracy
-        fresh = self.labels[self.new[self.labels.index] & ~self._drawn[self.labels.index]]
-        if len(fresh):
+        if len(fresh := self._fresh):
             every = fresh.joined(self._drawn_answers) if self.answers is not None else fresh
             whole = len(every) == self._population.sum()
             estimate = self._given(estimate, every if whole else fresh, drawn=False)
@@ -77,13 +75,34 @@ class Judgement:
             status = self._without_labels(0).status(source, 1e-3)
         else:
             status = estimate.status(source, self._source_noise)
-        small = self.graph.num_nodes < SMALLEST
         figures = {"estimate": estimate.value, "low": low, "high": high, "source": source}
         return {
-            "status": "unsure" if small else status,
+            "status": status,
             "accuracy": figures | {"answers": int(self._drawn.sum()), "labels": len(fresh)},
             "candidates_hold": self._answers_calibrate or self._size < 0.5,
         }
+
+    @property
+    def is_measured(self) -> bool:
+        return int(self._drawn.sum()) + len(self._fresh) >= FEW_NEW
+
+    @property
+    def adapting_will_do(self) -> bool:
+        """With answers, if those that were held out show it. Without, if our second opinion changes enough."""
+        if self.answers is None:
+            changed = (self.opinion.chances.argmax(dim=1).cpu() != self._predicted)[self._population].float().mean()
+            enough = changed >= 0.7 * (self.calibrated.accuracy - self._unlabelled.value)
+            return (
+                bool(enough)
+                and not self.is_measured
+                and (self.opinion.action == "refitted" or self.scores.second is not None)
+            )
+        known = int(self.answers.y.max()) < len(self.usual.shares)
+        return known and self._taught.accuracy >= self.calibrated.accuracy - FALL
+
+    @property
+    def _fresh(self) -> Nodes:
+        return self.labels[self.new[self.labels.index] & ~self._drawn[self.labels.index]]
 
     def ask(self, count: int) -> Tensor:
         """The nodes to label, among those whose labels the classifier did not see."""
@@ -91,18 +110,20 @@ class Judgement:
 
     @cached_property
     def _chances(self) -> Tensor:
-        return self.usual.chances(self.scores.logits)
+        return self.usual.chances(self.scores.belief)
 
-    @cached_property
+    @property
     def _predicted(self) -> Tensor:
-        return self.scores.logits.argmax(dim=1)
+        return self.scores.predicted
 
     @cached_property
     def _population(self) -> Tensor:
-        return self.new if self.new.any() else ~self.new
+        return self.new if self.new.any() else self.scores.covered
 
     @cached_property
     def _change(self) -> Change:
+        if self.shifted is None:
+            return Change(0, 0)
         return Change.of(self._chances[self.new] if self.new.sum() >= FEW_NEW else self._chances, self.usual)
 
     @property
@@ -125,8 +146,10 @@ class Judgement:
         return self._odds(self._chances, self.calibrated.own)
 
     @cached_property
-    def _opinion(self) -> Opinion:
-        return second_opinion(self._chances.to(self.graph.device), self.graph, self.usual, self._change, self.shifted)
+    def opinion(self) -> Opinion:
+        return second_opinion(
+            self._chances.to(self.graph.device), self.graph, self.usual, self._change, bool(self.shifted)
+        )
 
     @cached_property
     def _unlabelled(self) -> Estimate:
@@ -145,12 +168,12 @@ class Judgement:
     @cached_property
     def _unaided(self) -> Tensor:
         """Each node's chance of being right, with no label."""
-        ordering, opinion = self._own_odds, self._opinion
+        ordering, opinion = self._own_odds, self.opinion
         if opinion.action:
             line = self.calibrated.refitted if opinion.action == "refitted" else None
             second = self._odds(opinion.chances.cpu(), self.calibrated.own if line is None else line)
             ordering = ordering.lerp(second, SECOND * self._size)
-        if not self.new.any():
+        if not self.new.any() or self.shifted is None:
             return ordering.sigmoid()
         return levelled(ordering, self.new, self._unlabelled.value)
 
@@ -193,4 +216,4 @@ class Judgement:
     def _taught(self) -> Taught:
         assert self.answers is not None
         device = self.graph.device
-        return learn(self._chances.to(device), self._opinion.chances, self.answers.to(device), self.usual)
+        return learn(self._chances.to(device), self.opinion.chances, self.answers.to(device), self.usual)

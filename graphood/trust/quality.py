@@ -17,8 +17,8 @@ Z = 1.645  # a normal variable stays within so many deviations nine times in ten
 
 def judged(scores: Scores, nodes: Nodes) -> Tensor:
     """3 x n, for the labelled ones of the nodes: the predicted class, the true one, and whether it is flagged."""
-    known = nodes.labelled()
-    return torch.stack([scores.logits.argmax(dim=1)[known.index], known.y, scores.flagged[known.index]]).int()
+    known = nodes[scores.covered[nodes.index]].labelled()
+    return torch.stack([scores.predicted[known.index], known.y, scores.flagged[known.index]]).int()
 
 
 def quality(parts: Sequence[Tensor]) -> dict[str, dict[str, Any]] | None:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from graphood.adapt.summary import Summary, column_moments
+from graphood.data.tables.qualities import Text
 from graphood.data.tables.quantities import Age, Date, Number
 from graphood.data.tables.schema import Schema
 from graphood.data.tables.table import listed
@@ -16,6 +17,8 @@ from graphood.trust.scores import Scores
 MANY = 0.3  # the share of nodes, beyond the false alarms, from which the flags alone show a shifted graph
 LISTED, SHIFTED = 0.25, 1.0  # how far a column has moved, in deviations
 MOST_LISTED = 20
+NO_ACCURACY = dict.fromkeys(("estimate", "low", "high", "source")) | {"answers": 0, "labels": 0}
+ACTIONS = ("none", "label", "adapt", "retrain", "mend_export")  # the most pressing last
 
 
 def shift_verdict(
@@ -25,7 +28,7 @@ def shift_verdict(
     rate = calibration.false_alarm_rate
     flags = scores.flagged[new] if new.sum() >= 100 else scores.flagged  # training nodes are flagged less often
     share = scores.flagged.double().mean().item()
-    causes = ["its nodes' signals have risen together"] if scores.shifted else []
+    causes = ["most of its nodes are unusual in the same way"] if scores.shifted else []
     if (of_new := flags.double().mean().item()) > rate + MANY + len(flags) ** -0.5:
         among = "" if abs(of_new - share) < 0.01 else f", and {of_new:.0%} of those that the model was not fitted on"
         causes.append(f"{share:.0%} of its nodes are flagged{among}")
@@ -55,6 +58,19 @@ def status_text(judged: dict[str, Any], why_not: str) -> str:
     ).format(judged["status"], f" by {' and '.join(counts)}" if counts else "", **figures)
 
 
+def no_verdict(why: str, scores: Scores, only: Tensor | None) -> dict[str, Any]:
+    flags = scores.flagged if only is None else scores.flagged[only]
+    verdict: dict[str, Any] = {"shifted": None, "text": f"cannot tell: {why}", "flagged": flags.double().mean().item()}
+    verdict |= {"nodes": len(flags), "moved_columns": [], "status": "unsure", "status_text": f"unsure: {why}"}
+    return verdict | {
+        "accuracy": NO_ACCURACY.copy(),
+        "class_shares": {},
+        "checks": [],
+        "action": "none",
+        "action_text": f"No verdict: {why}",
+    }
+
+
 def overall(verdicts: dict[str, dict[str, Any]]) -> dict[str, Any]:
     """One graph's verdict, or the worst of several, which are then under `graphs`."""
     if len(verdicts) == 1:
@@ -70,7 +86,12 @@ def overall(verdicts: dict[str, dict[str, Any]]) -> dict[str, Any]:
         shift = {"shifted": None, "text": "cannot tell: the model has too few labels to flag any node"}
     status = max((one["status"] for one in verdicts.values()), key=("holds", "unsure", "degraded").index)
     text = named(status, [name for name, one in verdicts.items() if one["status"] == status])
-    return shift | {"status": status, "status_text": text, "graphs": verdicts}
+    name, worst = max(verdicts.items(), key=lambda one: ACTIONS.index(one[1]["action"]))
+    action = {
+        "action": worst["action"],
+        "action_text": worst["action_text"] + f" (on {name})" * (worst["action"] != "none"),
+    }
+    return shift | {"status": status, "status_text": text, **action, "graphs": verdicts}
 
 
 def moved_columns(graph: Graph, summary: Summary, schema: Schema | None) -> list[dict[str, Any]]:
@@ -98,7 +119,7 @@ def moved_columns(graph: Graph, summary: Summary, schema: Schema | None) -> list
         if len(found) >= MOST_LISTED or passing or any(name == finding.column for finding in graph.findings):
             continue
         if owner and not isinstance(owner, Number | Age | Date):
-            how = "other values are common"
+            how = f"other {'words' if isinstance(owner, Text) else 'values'} are common"
         elif first:
             how = _how(float(rise[feature]), float(widening[feature]), dated=isinstance(owner, Age))
         else:

@@ -115,10 +115,10 @@ def test_ids_stay_text_in_the_page_and_in_a_spreadsheet(score):
     names = {"m0000": "=cmd|'/c calc'!A1", "m0001": "<script>alert(1)</script>"}
     nodes, edges = (table.replace(names) for table in export(0))
     nodes.loc[:1, "plan"] = "<img src=x>"
-    folder, tags, texts, parser = score(nodes, edges), set(), [], HTMLParser()
-    parser.handle_starttag, parser.handle_data = lambda tag, _: tags.add(tag), texts.append
+    folder, tags, texts, parser = score(nodes, edges), [], [], HTMLParser()
+    parser.handle_starttag, parser.handle_data = lambda tag, _: tags.append(tag), texts.append
     parser.feed((folder / "report.html").read_text())
-    assert not tags & {"script", "img", "link"}
+    assert (tags.count("script"), {"img", "link"} & set(tags)) == (1, set())  # the page's own
     assert set(names.values()) < set(texts)
     assert "'=cmd|'/c calc'!A1" in set(read(folder)[0]["node"])
     assert read(score(nodes, edges, f"previous={folder}"))[1]["newly_flagged"] == 0

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from graphood.cli import execute
 from graphood.data.dataset import Nodes
 from graphood.jobs.preparation import prepare
-from graphood.model.examination import Examination
+from graphood.model.examination import Examination, Request
 from graphood.model.file import load_model
 from graphood.report.csv_files import write_tables
 from tests.helpers import QUICK_GOLD, SMALL, backbones
@@ -78,7 +78,7 @@ def test_class_names_stay_text_in_a_spreadsheet(job, tmp_path):
     model.class_names = ["=1+1", "@x", "007", "-5", 'a,"b\n']
     write_tables(
         tmp_path / "scores.csv",
-        [Examination(model, Nodes.unlabelled(graph), model.score(graph)).table(probabilities=True)],
+        [Examination(model, Nodes.unlabelled(graph), model.score(graph), Request(probabilities=True)).table()],
     )
     written = pd.read_csv(tmp_path / "scores.csv", dtype=str, keep_default_na=False)
     assert set(written["prediction"]) == {"'=1+1", "'@x", "007", "-5", 'a,"b\n'}

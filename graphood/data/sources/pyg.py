@@ -11,9 +11,11 @@ import torch
 from torch import Tensor
 
 from graphood.data.dataset import UNKNOWN, Dataset, Nodes
+from graphood.data.predictions import with_predictions
 from graphood.errors import GraphoodError
 from graphood.graph import Graph
 from graphood.graph.attributes import Attributes
+from graphood.options import Location
 
 MASKS = {"train": "train_mask", "validation": "val_mask", "test": "test_mask"}
 SIGNS = ("-1", "1")
@@ -26,6 +28,7 @@ class Pyg:
 
     data: Callable[[], Any]
     class_names: list[str] | None = None
+    predictions: Location | None = None
 
     def load(self, data_dir: Path, rng: np.random.Generator) -> Dataset:
         try:
@@ -37,7 +40,9 @@ class Pyg:
         y, names = self._labels(data, graph.num_nodes)
         new = y[y >= len(self.class_names)].unique().tolist() if self.class_names else []
         notes = (f"y has classes that the model never saw, which count as errors: {str(new[:8])[1:-1]}",) if new else ()
-        return Dataset((Nodes.of(graph, y),), names, public_split=_split(data, graph.num_nodes), notes=notes)
+        dataset = Dataset((Nodes.of(graph, y),), names, public_split=_split(data, graph.num_nodes), notes=notes)
+        given = self.predictions
+        return dataset if given is None else with_predictions(dataset, given, self.class_names or list(names))
 
     def _labels(self, data: Any, size: int) -> tuple[Tensor, tuple[str, ...]]:
         if data.y is None:

@@ -2,37 +2,35 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import torch
+from torch import nn
 
-from graphood.data.dataset import UNKNOWN, Dataset, Nodes, Periods
-from graphood.data.tables.dates import days, looks_dated
+from graphood.data.dataset import UNKNOWN, Dataset, Nodes
+from graphood.data.network import TRAINED_ON, network_inputs, network_predictions
+from graphood.data.predictions import with_predictions
+from graphood.data.sources.table_parts import by_domain, by_time
 from graphood.data.tables.encoding import Encoding, Features
 from graphood.data.tables.ids import ID_ENDING, id_order, id_position, only_numbers_rows
 from graphood.data.tables.kinds import ALLOWED
 from graphood.data.tables.labels import Labels, fit_labels, read_labels
 from graphood.data.tables.links import Links, Roles, read_edges
 from graphood.data.tables.meaning import Meaning, text_model
-from graphood.data.tables.numbers import marks_shown, numbers
+from graphood.data.tables.numbers import marks_shown
 from graphood.data.tables.quantities import Age, Date, Number
 from graphood.data.tables.reader import read
 from graphood.data.tables.schema import Schema
-from graphood.data.tables.table import UNNAMED, Cells, Habits, Table, name_key
-from graphood.data.tables.words import plain
+from graphood.data.tables.table import UNNAMED, Habits, Table, name_key
 from graphood.errors import GraphoodError
 from graphood.graph import Graph
 from graphood.graph.features import as_features
 from graphood.options import Columns, Count, Location, Name
 
-MOST_DOMAINS = 100
 TOTALS = ("total", "totals", "grand total", "sum")
-SOURCE_SHARE = 0.7  # of the nodes, by time
 
 
 @dataclass
@@ -61,7 +59,9 @@ class UserTables:
     domain: Name | None = None
     source: Name | None = None
     targets: Columns = field(default_factory=list)
+    predictions: Location | None = None
     schema: Schema | None = field(default=None, repr=False)
+    network: nn.Module | None = field(default=None, repr=False)
 
     def load(self, data_dir: Path, rng: np.random.Generator) -> Dataset:
         self._refuse_idle_options()
@@ -78,6 +78,7 @@ class UserTables:
             schema, features = self.schema, self.schema.encoding.encode(table)
         else:
             schema, features = self._fit(table, position, labels, order[fitted])
+        inputs = network_inputs(table, schema.network_columns or [], order) if self.network else None
         table.arrays.clear()  # the cells take twice the features' memory, and the edges are still to come
         pa.default_memory_pool().release_unused()
         links = self._links(ids, schema)
@@ -88,7 +89,8 @@ class UserTables:
             id_cells.stop(len(order) - 1, "looks like a row of totals; delete it, or move it up if it is a node")
         unseen, findings = features.unseen, tuple(features.findings)
         graph = Graph(as_features(features.x), edges, ids=names, unseen=unseen, findings=findings)
-        return replace(
+        graph = replace(graph, glimpses=features.glimpses) if self.schema else graph
+        dataset = replace(
             split,
             sources=(Nodes.of(graph, labels.y[order]),),
             class_names=tuple(labels.class_names),
@@ -97,6 +99,10 @@ class UserTables:
             new_classes=labels.new_classes,
             dropped_edges=links.dropped,
         )
+        given: object = self.predictions
+        if self.network and inputs is not None:
+            given = network_predictions(self.network, inputs, graph, labels.class_names, fitting=not self.schema)
+        return dataset if given is None else with_predictions(dataset, given, labels.class_names)
 
     def cells(self, rows: np.ndarray, schema: Schema) -> pd.DataFrame:
         """What the model's columns hold for some of the graph's nodes, as it is written."""
@@ -153,6 +159,7 @@ class UserTables:
         dropped = set(map(name_key, self.drop))
         for name in dropped - set(map(name_key, table.header)):
             table.require(next(one for one in self.drop if name_key(one) == name), "named by dataset.drop")
+        dropped |= {name_key(TRAINED_ON)} if self.network else set()
         options = {
             table.require(name, ""): given.get(at)
             for at, name in enumerate(table.header)
@@ -163,9 +170,9 @@ class UserTables:
             table.usual.decimal = next(iter(marks))
         names = table.header[position], table.header[roles[0]]
         drops = self.unknown_ids == "drop"
-        return Schema(
-            *names, self.weight, bool(self.directed), labels.class_names, encoding, table.usual, drops
-        ), features
+        schema = Schema(*names, self.weight, bool(self.directed), labels.class_names, encoding, table.usual, drops)
+        inputs = [table.header[at] for at in options] if self.network else None
+        return replace(schema, glimpses=features.glimpses, network_columns=inputs), features
 
     def _links(self, ids: pa.Array, schema: Schema) -> Links:
         table = self._told(read(self.edges, "edges"))
@@ -200,40 +207,9 @@ class UserTables:
         if self.time and self.domain:
             raise GraphoodError("dataset.time and dataset.domain cannot both be set")
         if self.time:
-            return _by_time(table[table.require(self.time, "named by dataset.time")], order, self.periods)
+            return by_time(table[table.require(self.time, "named by dataset.time")], order, self.periods)
         if self.domain:
-            return self._by_domain(table[table.require(self.domain, "named by dataset.domain")], order, y)
+            return by_domain(
+                table[table.require(self.domain, "named by dataset.domain")], order, y, self.source, self.targets
+            )
         return Dataset((), ()), np.ones(len(order), dtype=bool)
-
-    def _by_domain(self, cells: Cells, order: np.ndarray, y: np.ndarray) -> tuple[Dataset, np.ndarray]:
-        cells.refuse(cells.text.is_null(), "is not a domain")
-        texts, places = cells.distinct()
-        merged, distinct = pd.factorize(np.array([*map(plain, texts)], dtype=object))
-        names, places = distinct.tolist(), merged[places]
-        if not 1 < len(names) <= MOST_DOMAINS:
-            raise GraphoodError(
-                f"dataset.domain={cells.name} must have 2 to {MOST_DOMAINS} values, and has {len(names)}"
-            )
-        members = {name: places[order] == names.index(name) for name in sorted(names)}
-        source = self.source or max(members, key=lambda name: (y[members[name]] != UNKNOWN).sum())
-        targets = self.targets or [name for name in members if name != source]
-        if wrong := [name for name in (source, *targets) if name not in members] + [source] * (source in targets):
-            raise GraphoodError(
-                f"dataset.source and dataset.targets are apart, among {', '.join(members)}; {wrong[0]} is not"
-            )
-        domains = {name: torch.from_numpy(members[name]) for name in (source, *targets)}
-        return Dataset((), (), domains=domains), members[source]
-
-
-def _by_time(cells: Cells, order: np.ndarray, count: int) -> tuple[Dataset, np.ndarray]:
-    """The earliest nodes are the source, and the others make `count` periods of about equal size."""
-    values = days(cells) if looks_dated(cells) else numbers(cells)
-    cells.refuse(np.isnan(values), "is not a time")
-    _, rows, time = np.unique(values, return_index=True, return_inverse=True)
-    if len(rows) < 2:
-        raise GraphoodError(f"dataset.time={cells.name} has only one value")
-    ends = np.quantile(time, np.linspace(SOURCE_SHARE, 1, count + 1), method="lower").astype(int).tolist()
-    ends = sorted({min(ends[0], len(rows) - 2), *ends[1:]})
-    targets = [[before + 1, last] for before, last in pairwise(ends)]
-    periods = Periods([0, ends[0]], None, targets, names=cells.text.take(rows).to_pylist())
-    return Dataset((), (), time=torch.from_numpy(time[order]), periods=periods), time[order] <= ends[0]

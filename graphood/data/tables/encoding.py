@@ -12,9 +12,10 @@ import scipy.sparse
 
 from graphood.data.tables.columns import KINDS, Column, Encoded
 from graphood.data.tables.dates import numbered_days
+from graphood.data.tables.glimpses import Glimpses, Glimpsing
 from graphood.data.tables.kinds import kind_and_values
 from graphood.data.tables.meaning import Meaning
-from graphood.data.tables.qualities import Text
+from graphood.data.tables.qualities import Category, Text
 from graphood.data.tables.quantities import Age, Date, Number, export_time
 from graphood.data.tables.table import Table, listed, name_key
 from graphood.errors import GraphoodError
@@ -33,6 +34,7 @@ class Features:
     unseen: np.ndarray  # of each node, in words, a value that training never saw the like of; else ""
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    glimpses: Glimpses | None = None
 
 
 @dataclass
@@ -47,7 +49,7 @@ class Encoding:
         cls, table: Table, options: Mapping[int, str | None], rows: np.ndarray, text_model: str | None = None
     ) -> tuple[Self, Features]:
         """`options` has the positions of the feature columns, with None for a kind to guess. Only `rows` are fitted."""
-        columns, blocks, unused = [], [], []
+        columns, blocks, unused, glimpsing = [], [], [], Glimpsing(rows)
         for position in sorted(options, key=lambda at: _natural(table.header[at])):  # whatever their order in the file
             cells = table[position]
             kind, values = kind_and_values(cells, options[position])
@@ -59,9 +61,11 @@ class Encoding:
             else:
                 columns.append(column)
                 blocks.append(block)
+                glimpsing.add(column, values, block)
             if text_model and kind is Text:
                 columns.append(Meaning.of(cells.name, text_model))
                 blocks.append(columns[-1].encode(columns[-1].read(cells)))
+                glimpsing.add(columns[-1], values, blocks[-1])
         if text_model and not any(isinstance(column, Meaning) for column in columns):
             raise GraphoodError(f"dataset.text_model has no effect: {table.name} has no text; dataset.texts names some")
         why = f"{listed(unused)} cannot be used: each is empty, or nothing in it repeats"
@@ -69,23 +73,29 @@ class Encoding:
             raise GraphoodError(f"{table.name} has no feature column" + (f"; {why}" if unused else ""))
         encoding = cls(columns)
         features = encoding._join(table, blocks)
+        features.glimpses = glimpsing.done()
         features.notes += [f"the columns {why}"] if unused else []
         return encoding, features
 
     def encode(self, table: Table) -> Features:
         blocks, findings, notes = [], list[Finding](), []
+        glimpsing = Glimpsing(np.arange(len(table)) if table.order is None else table.order)
         for column in self.columns:
             if column.tells_nothing and isinstance(column, Number):  # an earlier release kept empty columns
                 values = np.full(len(table), np.nan)
             else:
                 values = column.read(table[table.require(column.name, "a feature of the model")])
             blocks.append(column.encode(values))
+            glimpsing.add(column, values, blocks[-1])
+            if isinstance(column, Category):
+                glimpsing.name_values(column, table[table.require(column.name, "")])
             findings += filter(
                 None, [_new_blanks(column, blocks[-1]), _decayed(column, values) if self.dates_decay else None]
             )
             if isinstance(column, Age) and 0 < np.isfinite(values).sum() < FEW_DATES:
                 notes.append(f"{column.name} has too few dates to tell the export's time, so their ages are a guess")
         features = self._join(table, blocks)
+        features.glimpses = glimpsing.done()
         features.findings, features.notes = findings, notes + [f"{one.column} {one.how}" for one in findings]
         return features
 

@@ -1,12 +1,14 @@
 """Node ids: which column holds them, and their order."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphood.data.tables.table import UNNAMED, Cells, Table, holds_numbers, holds_text, name_words
+from graphood.errors import GraphoodError
 
 # The surest first. Neo4j writes `name:ID`, and Gremlin `~id`.
 ID_NAMES = tuple(map(re.compile, (r"(?i).*:id(\(.*\))?|~id", r"(?i)id", r"(?i)(node|vertex)[ _]?id|_id|node|uuid")))
@@ -69,6 +71,17 @@ def rows_named(cells: Cells, node_ids: np.ndarray) -> np.ndarray:
     ids, texts = pa.array(node_ids).cast(pa.large_string()), id_texts(cells).fill_null("")
     rows = rows_of(texts, ids)
     return rows if (rows >= 0).all() else np.where(rows < 0, rows_of(unguarded(texts), ids), rows)
+
+
+def chosen_rows(table: Table, node_ids: np.ndarray) -> np.ndarray:
+    """Of the nodes that a table lists, in the graph's order. A list of ids needs no header."""
+    cells = table[id_position(table)]
+    rows = rows_named(cells, node_ids)
+    cells.refuse(rows < 0, "is not the id of a node")
+    first = rows_named(replace(cells, array=pa.array([cells.name] if table.delimiter else [], pa.string())), node_ids)
+    if not len(rows := np.union1d(rows, first[first >= 0])):
+        raise GraphoodError(f"{table.name} lists no node")
+    return rows
 
 
 def unguarded(texts: pa.Array) -> pa.Array:

@@ -98,7 +98,9 @@ class Fusion(Detector, kind="fusion"):
 
         of_graph = (level / (level + F.softplus(own)))[:, None]
         shares = torch.cat([(1 - of_graph) * evidence.softmax(dim=1), of_graph], dim=1)
-        return Assessment(own + level, (*(signal.reason for signal in SIGNALS), WHOLE_GRAPH), shares, bool(level > 1))
+        return Assessment(
+            own + level, (*(signal.reason for signal in SIGNALS), WHOLE_GRAPH), shares, bool(level > 1), level
+        )
 
     def _standardise(self, measured: Tensor) -> tuple[Tensor, ...]:
         """The signals of the scored nodes and of the three kept samples, as normal scores."""
