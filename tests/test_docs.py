@@ -34,8 +34,13 @@ def follow(page):
 
 def test_the_tutorial(capsys):
     follow("tutorial.md")
-    assert re.findall(r"Verdict: ([a-z ]+)", capsys.readouterr().out) == 3 * ["not shifted"] + 2 * ["shifted"]
-    highest = pd.read_csv("week2/scores.csv").nlargest(45, "score")
+    actions = re.findall(r"Action: (\w+)", printed := capsys.readouterr().out)
+    assert actions[:4] + actions[5:6] == ["none", "none", "none", "mend_export", "retrain"]
+    assert (actions[4] in ("label", "adapt"), "the new model is better" in printed) == (True, True)
+    assert pd.read_csv("weeks/history.csv")["action"].tolist() == actions[1:4] + actions[5:6]
+    scores, topics = pd.read_csv("weeks/4/scores.csv")[-2320:], pd.read_csv("forum/topics.csv")["topic"][-2320:]
+    assert (scores["prediction"] == topics).mean() < 0.7 < 0.85 < (scores["adapted_prediction"] == topics).mean()
+    highest = pd.read_csv("weeks/2/scores.csv").nlargest(45, "score")
     assert (highest.index >= 2120).sum() >= 36
     assert highest["reason"].value_counts().index[0] == "its edges join unrelated parts of the graph"
 

@@ -12,12 +12,13 @@ from graphood.classify.inputs import Inputs, View
 from graphood.classify.linear import Linear
 from graphood.data.dataset import Nodes
 from graphood.graph import Graph
+from graphood.graph.sparse import SparseMatrix
 from graphood.nn.convex import minimise, picked, temperatures
 from graphood.nn.part import Part
 
 BACKBONE, PLAIN, STACKED = "backbone", "trees", "stacked trees"
 SIZES = {PLAIN: Size(128, 20, 160_000), STACKED: Size(96, 20, 25_000)}
-ON_LARGE = Size(24, 10, 160_000)  # they would otherwise dominate the scoring of a large graph
+ON_LARGE = Size(24, 10, 160_000)  # no more trees than these score a large graph, or they would dominate its time
 PSEUDO_COUNT = 3  # with few labels, the members' weights stay near equal
 ROWS = 2**15  # whose inputs to the trees are formed at a time
 
@@ -50,8 +51,7 @@ class Committee(Part, kind="committee"):
         self.inputs.fit(graph)
         view = View(self.inputs, graph)
         linear = [member.fit(view, index, y, classes) for member in self.linear.children()]  # type: ignore[operator]
-        own = _with_degree(view)
-        plain = torch.cat([own[index], graph.edges.mean().take_rows(index) @ own], dim=1)
+        plain = _plain(view, index, graph.edges.mean().take_rows(index))
         trees = [
             self._forest(name).fit(_for_trees(name, plain, linear), y, classes, ON_LARGE if graph.is_large else size)
             for name, size in SIZES.items()
@@ -81,12 +81,11 @@ class Committee(Part, kind="committee"):
     def _others(self, view: View) -> Iterator[Tensor]:
         linear = [member(view) for member in self.linear.values()]
         yield from linear
-        own, mean, votes = _with_degree(view), view.graph.edges.mean(), []
-        del vars(view)["narrow"]
-        for start in range(0, len(own), ROWS):
-            rows = slice(start, start + ROWS)
-            plain, some = torch.cat([own[rows], mean.slice_rows(rows) @ own], dim=1), [one[rows] for one in linear]
-            votes.append([self._forest(name)(_for_trees(name, plain, some)) for name in self._grown])
+        graph, votes = view.graph, []
+        count = ON_LARGE.trees if graph.is_large else None
+        for rows in (slice(start, start + ROWS) for start in range(0, graph.num_nodes, ROWS)):
+            plain, some = _plain(view, rows, graph.edges.mean().slice_rows(rows)), [one[rows] for one in linear]
+            votes.append([self._forest(name)(_for_trees(name, plain, some), count) for name in self._grown])
         yield from map(torch.cat, zip(*votes, strict=True))
 
     def _fit_mix(self, members: Tensor, y: Tensor, counted: Tensor) -> Tensor:
@@ -113,8 +112,10 @@ class Committee(Part, kind="committee"):
         return self.forests[name]  # type: ignore[return-value]
 
 
-def _with_degree(view: View) -> Tensor:
-    return torch.cat([view.few(), view.degree.log1p()], dim=1)
+def _plain(view: View, rows: Tensor | slice, mean: SparseMatrix) -> Tensor:
+    """Some nodes' features and degrees, and the means of those over their neighbours."""
+    parts = view.few, view.degree.log1p()
+    return torch.cat([*(part[rows] for part in parts), *(mean @ part for part in parts)], dim=1)
 
 
 def _for_trees(name: str, plain: Tensor, linear: list[Tensor]) -> Tensor:

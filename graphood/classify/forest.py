@@ -81,12 +81,14 @@ class Forest(nn.Module):
             setattr(self, name, torch.from_numpy(array).to(x.device))
         return self._logits(torch.from_numpy(of_all_classes(forest.oob_decision_function_)).to(x.device))
 
-    def forward(self, x: Tensor) -> Tensor:
-        return torch.cat([self._logits(self._votes(rows)) for rows in x.split(PATHS // len(self.roots))])
+    def forward(self, x: Tensor, count: int | None = None) -> Tensor:
+        """By the first `count` trees, or by all."""
+        roots = self.roots[:count]
+        return torch.cat([self._logits(self._votes(rows, roots)) for rows in x.split(PATHS // len(roots))])
 
-    def _votes(self, x: Tensor) -> Tensor:
-        starts = torch.arange(0, x.numel(), x.shape[1], dtype=torch.int32, device=x.device).repeat(len(self.roots))
-        at, cells = self.roots.repeat_interleave(len(x)), x.flatten()
+    def _votes(self, x: Tensor, roots: Tensor) -> Tensor:
+        starts = torch.arange(0, x.numel(), x.shape[1], dtype=torch.int32, device=x.device).repeat(len(roots))
+        at, cells = roots.repeat_interleave(len(x)), x.flatten()
         for _ in range(int(self.depth)):
             value = cells.index_select(0, self.feature.index_select(0, at).add_(starts))
             at = self.children_.index_select(0, torch.add(value > self.threshold.index_select(0, at), at, alpha=2))

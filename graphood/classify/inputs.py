@@ -98,6 +98,7 @@ class View:
         squares = mapped_product(torch.square, x, scale[:, None] ** 2) + x @ (2 * scale * offset)[:, None]
         return (squares + offset @ offset).clamp(min=1e-12).sqrt()
 
+    @cached_property
     def few(self) -> Tensor:
         """The narrow columns, and the wide ones' leading directions."""
         return torch.cat([self.narrow, self.wide(self.inputs.directions)], dim=1) if self.is_wide else self.narrow

@@ -140,6 +140,10 @@ class Examination:
                 "so many nodes are flagged that the graph as a whole is affected, and sound nodes are flagged too;"
                 " go by the order of their scores"
             )
+        if not self._why_no_verdict and self.judgement and self.judgement.ignores_labels:
+            notes.append(
+                "the nodes with new labels are unlike the others, so those labels are left out of the estimate"
+            )
         if missing := int((~self.scores.covered).sum()):
             notes.append(f"{missing:,} nodes have no prediction, and so no risk")
         return notes

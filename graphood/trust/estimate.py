@@ -9,7 +9,7 @@ from torch import Tensor
 
 GRID = torch.linspace(0, 1, 2001, dtype=torch.float64, device="cpu")
 FALL = 0.05  # of accuracy, from which a model is degraded
-HOLDS, DEGRADED = 0.25, 0.9  # the most and the least chance of such a fall
+HOLDS, DEGRADED = 0.25, 0.95  # the most and the least chance of such a fall
 # The scale of an estimate's error, downwards and upwards: on a graph like the source, and more on a changed one.
 SOUND, DOWN, UP = 0.008, 0.062, 0.044
 BLIND, BLIND_SCALE = 0.6, 0.16  # the weight and the scale of errors that only labels can show

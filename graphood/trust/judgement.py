@@ -15,12 +15,12 @@ from graphood.data.split import lots
 from graphood.graph import Graph
 from graphood.nn.convex import log_odds, picked
 from graphood.trust.draw import draw, drawn_part
-from graphood.trust.estimate import FALL, Estimate
+from graphood.trust.estimate import FALL, UNEVEN, Estimate
 from graphood.trust.risk import Risk, candidates, levelled, odds
 from graphood.trust.scores import Scores
 
 FEW_NEW = 20  # with fewer new nodes, all nodes show how the graph has changed
-SECOND = 0.65  # on a changed graph, the weight of the second opinion in the order of the risks
+SECOND = 0.85  # on a changed graph, the weight of the second opinion in the order of the risks
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,9 +100,23 @@ class Judgement:
         known = int(self.answers.y.max()) < len(self.usual.shares)
         return known and self._taught.accuracy >= self.calibrated.accuracy - FALL
 
+    @cached_property
+    def ignores_labels(self) -> bool:
+        """Whether the nodes with new labels are plainly unlike the others, and so say nothing of them."""
+        if not len(fresh := self._new_labels):
+            return False
+        signs = torch.stack([self._unaided, self.scores.flagged / 2], dim=1)
+        everyone, gap = signs[self._population], signs[fresh.index].mean(dim=0)
+        beyond_chance = (gap - everyone.mean(dim=0)).abs() - 2 * everyone.std(dim=0, correction=0) / len(fresh) ** 0.5
+        return bool(beyond_chance.max() > UNEVEN)
+
+    @property
+    def _new_labels(self) -> Nodes:
+        return self.labels[self.new[self.labels.index] & ~self._drawn[self.labels.index]]
+
     @property
     def _fresh(self) -> Nodes:
-        return self.labels[self.new[self.labels.index] & ~self._drawn[self.labels.index]]
+        return self.labels[:0] if self.ignores_labels else self._new_labels
 
     def ask(self, count: int) -> Tensor:
         """The nodes to label, among those whose labels the classifier did not see."""

@@ -26,7 +26,7 @@ def test_the_tensors_vote_as_scikit_learns_trees(monkeypatch):
     torch.manual_seed(0)
     x, forest = torch.randn(300, 5), Forest()
     forest.fit(x[:200], 2 * (x[:200, 0] > x[:200, 1]).long(), 3, Size(7, 6, 1000))  # no row is of class 1
-    assert_close(forest._votes(x)[:, [0, 2]], torch.tensor(grown[0].predict_proba(x)).float())
+    assert_close(forest._votes(x, forest.roots)[:, [0, 2]], torch.tensor(grown[0].predict_proba(x)).float())
 
 
 @pytest.mark.parametrize("words", [0, 400])

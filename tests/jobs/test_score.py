@@ -4,14 +4,13 @@ import json
 from html.parser import HTMLParser
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 import torch
 
 from graphood import Monitor
 from graphood.cli import execute
-from graphood.data.example import WORDS, export, with_new_units, with_spammers
+from graphood.data.example import export, with_another_forum, with_new_units, with_spammers
 from graphood.data.sources.user_tables import UserTables
 from graphood.errors import GraphoodError
 
@@ -203,16 +202,14 @@ def test_dollars_in_a_name_break_no_plot(job, entry):
 
 
 def with_a_new_topic():
-    """Most travellers have taken up sailing, and write of it."""
-    nodes, edges = export(8)
-    nodes = nodes.assign(member="x" + nodes["member"], truth=everyones_topic())
-    sailing = (nodes["truth"] == "travel") & (nodes.index % 9 > 0)
-    nodes.loc[sailing, ["truth", "about"]] = "sailing", "beach weekend"
-    return nodes.drop(columns=["topic", "truth"]), "x" + edges, nodes.set_index("member")["truth"]
-
-
-def everyones_topic():
-    return np.array(list(WORDS))[np.random.default_rng(0).integers(len(WORDS), size=len(export(8)[0]))]
+    """The other forum alone, and its members' topics."""
+    nodes, edges, topics = with_another_forum(*export(0))
+    theirs = nodes["member"].str.startswith("n")
+    return (
+        nodes[theirs].drop(columns="topic"),
+        edges[edges["follower"].str.startswith("n")],
+        topics.set_index("member")["topic"][-theirs.sum() :],
+    )
 
 
 def test_ask_answer_and_retrain(trained, score):
@@ -227,7 +224,7 @@ def test_ask_answer_and_retrain(trained, score):
     table, metrics = read(answered)
     right, stated = table["prediction"] == truth.to_numpy(), metrics["verdict"]["accuracy"]
     assert (stated["answers"], metrics["verdict"]["status"]) == (54, "degraded")
-    assert stated["low"] < right.mean() < stated["high"] < stated["low"] + 0.2
+    assert stated["low"] < right.mean() < stated["high"] < stated["low"] + 0.25
     assert (table["adapted_prediction"].str.lower() == truth.to_numpy()).mean() > right.mean() + 0.08
     assert list(table)[-4:] == ["adapted_prediction", "adapted_confidence", "risk", "candidates"]
 
@@ -256,10 +253,10 @@ def test_answers_that_we_did_not_draw_give_no_interval_and_bad_ones_are_named(tr
     assert chosen["prediction"].equals(plain["prediction"])
     for answers, cause in (
         ({"nobody": "music"}, "'nobody' is not the id of a node"),
-        ({"xm0001": "musci"}, "nearly 'music'; if it is a class of its own, write new:musci"),
-        ({"xm0001": None}, "has no answers"),
-        (pd.DataFrame({"member": ["xm0001"] * 2, "topic": ["music", "travel"]}), "row 2.* has another answer"),
+        ({"nm0001": "musci"}, "nearly 'music'; if it is a class of its own, write new:musci"),
+        ({"nm0001": None}, "has no answers"),
+        (pd.DataFrame({"member": ["nm0001"] * 2, "topic": ["music", "travel"]}), "row 2.* has another answer"),
     ):
         with pytest.raises(GraphoodError, match=cause):
             model.adapt(nodes, edges, answers=answers)
-    assert model.adapt(nodes, edges, answers={"xm0001": "new:musci"})["after"][1] == "musci"
+    assert model.adapt(nodes, edges, answers={"nm0001": "new:musci"})["after"][1] == "musci"

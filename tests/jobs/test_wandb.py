@@ -80,9 +80,15 @@ def test_every_key_of_the_dashboard_is_logged(sweep, tmp_path):
         command("adapt.py", *SMALL, "shift.targets=1", "method.epochs=5", "output_dir=out", folder=tmp_path).stderr
         == ""
     )
-    runs = [read_run(sweep[1][-1]), read_run(tmp_path / "out")]
+    assert (
+        execute(
+            "score", ["dataset=synthetic", f"checkpoint={sweep[1][-1]}/model.ckpt", "logger=wandb", "output_dir=week"]
+        )
+        == 0
+    )
+    runs = [read_run(sweep[1][-1]), read_run(tmp_path / "out"), read_run(tmp_path / "week")]
     config = {key for run in runs for key in run["config"]}
-    logged = {"Step"}.union(*(keys for run in runs for keys in (run["summary"], *run["history"])))
+    logged = {"Step", "CreatedTimestamp"}.union(*(keys for run in runs for keys in (run["summary"], *run["history"])))
     dashboard = workspace("someone", "graphood")
     dashboard._to_model()  # what would be sent
     named = [order.item for order in dashboard.runset_settings.order]
@@ -92,6 +98,8 @@ def test_every_key_of_the_dashboard_is_logged(sweep, tmp_path):
                 named += [panel.x, *panel.y]
             case wr.BarPlot():
                 named += [panel.groupby, *panel.metrics]
+            case wr.ScatterPlot():
+                named += [panel.x, panel.y]
             case wr.MediaBrowser():
                 named += panel.media_keys
             case _:
