@@ -1,6 +1,7 @@
 """The weekly job on made-up tables, through the command and the API."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +15,10 @@ from benchmarks.timing import GRAPHOOD, once, process, report, seconds
 from graphood import Monitor
 from graphood.config.compose import compose_job
 from graphood.data.sources.synthetic import Synthetic
+from graphood.data.sources.user_tables import UserTables
+from graphood.model.examination import Examination, Request
+from graphood.report.page import Section, render
+from graphood.trust.checks import Limits
 
 FLOOR = "import sys, torch, torch_geometric, pandas; [pandas.read_csv(path) for path in sys.argv[1:]]"
 
@@ -38,6 +43,18 @@ def reading(folder: Path) -> None:
         report(f"reading {rows:,} x {columns:,}", ours, "pandas.read_csv", seconds(partial(pd.read_csv, nodes), 7))
 
 
+def checks_and_page(model: Monitor, tables: tuple[Path, Path]) -> Callable[[], object]:
+    nodes = model.model.read(UserTables(*tables))[0]
+    scores = model.model.score(nodes.graph)
+    table = Examination(model.model, nodes, scores).table()
+
+    def call() -> str:
+        examined = Examination(model.model, nodes, scores, Request(limits=Limits()))
+        return render("", examined.verdict, [], [], [Section.of(examined, table)])
+
+    return call
+
+
 def scoring(folder: Path) -> None:
     small, large = (write(folder, rows, 128, degree=20) for rows in (100_000, 1_000_000))
     model = Monitor.fit(*small, label="label", options={"method.epochs": 20})
@@ -57,6 +74,7 @@ def scoring(folder: Path) -> None:
     report("score 1,000,000 nodes, command", more["command"], "10 x 100,000", 10 * command["command"], more)
     call = seconds(partial(model.score, *small))
     report("score 100,000 nodes, API", call, "imports and read_csv", floor)
+    report("its checks and its page", seconds(checks_and_page(model, small)), "the API's call", call)
     report("score 1,000,000 nodes, API", seconds(partial(model.score, *large), 1), "10 x 100,000", 10 * call)
 
 

@@ -30,7 +30,9 @@ class Taught:
 
 def learn(own: Tensor, adapted: Tensor, answers: Nodes, usual: Usual | None) -> Taught:
     """logits = w . (log own, log adapted) + b + Z B, with Z the structure and degree, shrunk to no change."""
-    graph, index, y = answers.graph, answers.index, answers.y
+    graph, given = answers.graph, len(answers)
+    every = answers.joined(_anchors(adapted, answers))
+    index, y = every.index, every.y
     known, classes = own.shape[1], max(own.shape[1], int(y.max()) + 1)
     opinions = F.pad(torch.stack([own, adapted], dim=1), (0, classes - known)).clamp(min=TINY)
     new = (opinions[:, 0].amax(dim=0) < NEW_CLASS) & (y.bincount(minlength=classes) > 0)
@@ -59,8 +61,19 @@ def learn(own: Tensor, adapted: Tensor, answers: Nodes, usual: Usual | None) -> 
     weights, biases, slopes = minimise(loss, start)
     held_out = picked(logits(index, weights, biases, slopes).softmax(dim=2).transpose(1, 2), fold)
     pooled = logits(slice(None), weights[-1:], biases[-1:], slopes[:, -1:]).squeeze(1).softmax(dim=1)
+    index, y, held_out = index[:given], y[:given], held_out[:given]
     certain = F.one_hot(y, classes).to(pooled.dtype)
     chances = pooled.index_copy(0, index, certain)
     if usual and usual.refit_cost is not None:
         chances = refit(chances, graph, usual, weight=0.35, balance=False).index_copy_(0, index, certain)
     return Taught(chances, pooled, picked(held_out, y), float((held_out.argmax(dim=1) == y).float().mean()))
+
+
+def _anchors(adapted: Tensor, answers: Nodes) -> Nodes:
+    """A handful of answers, or a list of the model's mistakes, is no sample. Its own predictions then stand beside."""
+    predicted, size = adapted.argmax(dim=1), len(adapted)
+    if len(answers) >= FOLDS and (predicted[answers.index] == answers.y).float().mean() >= 0.15:
+        return answers[:0]
+    index = torch.arange(0, size, 1 + size // max(30, 2 * len(answers)), device=predicted.device)
+    index = index[~torch.isin(index, answers.index)]
+    return Nodes(answers.graph, index, predicted[index])

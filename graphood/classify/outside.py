@@ -24,6 +24,12 @@ def fit_pool(ours: Tensor, given: Tensor, y: Tensor) -> Tensor:
     return (minimise(loss, [torch.zeros_like(start)])[0].exp() * start).cpu()
 
 
+def bare_share(given: Tensor) -> float:
+    """Of the predictions that are a class and no more."""
+    sure = given.amax(dim=1)
+    return float((sure[~sure.isnan()] > -TINY).float().mean())
+
+
 def refuse_if_seen(ours: Tensor, given: Tensor, index: Tensor, y: Tensor) -> None:
     """A model that saw these labels beats ours on them by far, and acts otherwise than on unlabelled nodes."""
     (sure, predicted), second = given.softmax(dim=1).max(dim=1), ours.argmax(dim=1)

@@ -82,6 +82,8 @@ def _of_probabilities(table: Table, of_class: dict[int, int], classes: int) -> n
     chances = np.zeros((len(table), classes))
     for number, at in of_class.items():
         chances[:, number] = _shares(table[at])
+    for number, at in of_class.items():
+        table[at].refuse(np.isnan(chances[:, number]) & (np.nansum(chances, axis=1) > 0), "stands beside probabilities")
     if classes == 2 and len(of_class) == 1:
         chances[:, 1 - next(iter(of_class))] = 1 - chances.sum(axis=1)
     wrong = np.abs(chances.sum(axis=1) - 1) > 0.02 + 0.005 * classes

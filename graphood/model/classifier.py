@@ -12,7 +12,7 @@ from graphood.adapt.change import Usual
 from graphood.adapt.refit import refit
 from graphood.adapt.smoothing import class_ends, edge_agreement
 from graphood.classify.committee import Committee
-from graphood.classify.outside import fit_pool, pooled, refuse_if_seen
+from graphood.classify.outside import bare_share, fit_pool, pooled, refuse_if_seen
 from graphood.data.dataset import Nodes
 from graphood.data.pooling import united
 from graphood.data.scenario import Development
@@ -99,8 +99,9 @@ def classify(backbone: Backbone, development: Development, spare: Sequence[Nodes
     rows["largest class"] = figures(y.mode().values.expand(len(y)), y)
     usual, risk = _calibrated(labelled, logits, predicted, homophily) if len(y) >= FEWEST else (None, None)
     counts = shown[~shown[:, 0].isnan()].argmax(dim=1).bincount(minlength=len(names))
-    measured = {"members": rows, "classes": by_class(predicted, y, names)}
+    measured: dict[str, Any] = {"members": rows, "classes": by_class(predicted, y, names)}
     measured["class_shares"] = dict(zip(names, (counts / counts.sum()).tolist(), strict=True))
+    measured |= {} if given is None else {"bare_predictions": bare_share(given)}
     held_out = HeldOut(starts, labelled.index.cpu(), y.cpu(), shown[labelled.index].cpu())
     return Classified(committee, usual, risk, held_out, measured, doubtful, pool)
 

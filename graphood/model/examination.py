@@ -178,8 +178,7 @@ class Examination:
     def _why_no_verdict(self) -> str:
         if self.request.only is not None:
             return "only some nodes were scored, and a verdict needs the whole graph"
-        size = self.graph.num_nodes
-        return f"a graph of {size} nodes is too small for a verdict, which needs {SMALLEST}" * (size < SMALLEST)
+        return f"the graph is too small for a verdict, which needs {SMALLEST} nodes" * (self.graph.num_nodes < SMALLEST)
 
     @cached_property
     def _shift(self) -> dict[str, Any]:

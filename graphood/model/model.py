@@ -16,7 +16,7 @@ from graphood.adapt.adapting import Adapting, Outcome, Row, measured
 from graphood.adapt.change import Usual
 from graphood.adapt.summary import Summary
 from graphood.classify.committee import Committee
-from graphood.classify.outside import pooled
+from graphood.classify.outside import bare_share, pooled
 from graphood.data.answers import Answers
 from graphood.data.dataset import Dataset, Nodes, Source
 from graphood.data.preprocess import Preprocess
@@ -93,6 +93,8 @@ class Model:
         mix, given, pool = self.committee.mixer(graph) if self.committee else alone(graph), graph.given, self.pool
         if given is None or pool is None:
             return mix
+        if self.measured and self.measured["bare_predictions"] < 0.5 and len(given) > 20 and bare_share(given) == 1:
+            raise GraphoodError("the predictions are bare classes, and in training they had probabilities; give those")
         return lambda logits, correction: pooled(mix(logits, correction), given.to(logits), pool.to(logits))
 
     def predict(self, graph: Graph) -> Tensor:

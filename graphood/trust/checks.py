@@ -102,7 +102,7 @@ class _Columns:
 
     def checks(self) -> Iterator[Check]:
         columns, sizes = self.schema.encoding.columns, (self.now.rows, self.before.rows)
-        worded = np.array([isinstance(column, Category | Text) for column in columns])
+        worded = np.array([isinstance(column, Category | Text | Age | Date) for column in columns])
         for name, figure, limit, among, what in (
             ("blanks", "blanks", self.limits.blanks, worded | ~worded, "is {:.0%} blank, and was {:.0%}"),
             (

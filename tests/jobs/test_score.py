@@ -259,4 +259,9 @@ def test_answers_that_we_did_not_draw_give_no_interval_and_bad_ones_are_named(tr
     ):
         with pytest.raises(GraphoodError, match=cause):
             model.adapt(nodes, edges, answers=answers)
-    assert model.adapt(nodes, edges, answers={"nm0001": "new:musci"})["after"][1] == "musci"
+    after = model.adapt(nodes, edges, answers={"nm0001": "new:musci"})["after"]
+    assert (after[1], (after == "musci").mean() < 0.1) == ("musci", True)
+    sailors = truth[truth == "sailing"][:20]  # examples of the new class alone
+    assert (
+        (model.adapt(nodes, edges, answers=sailors)["after"] == "sailing") == (truth == "sailing").to_numpy()
+    ).mean() > 0.85

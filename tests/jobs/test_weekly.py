@@ -38,6 +38,7 @@ def among(nodes):
 BROKEN = {
     "blanks age": (NODES.assign(age=NODES["age"].where(TURN >= 5)), EDGES),
     "range joined": (NODES.assign(joined="1970-01-01"), EDGES),
+    "new values last seen": (NODES.assign(**{"last seen": "9999-12-31"}), EDGES),
     "range spend": (NODES.assign(spend=NODES["spend"] * np.where(TURN < 2, 100, 1)), EDGES),
     "repeats minutes": (NODES.assign(minutes=NODES["minutes"].where(TURN >= 3, 15)), EDGES),
     "new values plan": (NODES.assign(plan=NODES["plan"].replace("free", "basic")), EDGES),
@@ -96,6 +97,9 @@ def test_a_weak_model_is_watched(form):
     assert (adapted["before"].tolist(), (adapted["after"] == TOPICS).mean() > 0.95) == (own.tolist(), True)
     with pytest.raises(GraphoodError, match="needs that one's output"):
         model.score(NODES, EDGES)
+    if form == "probabilities":
+        with pytest.raises(GraphoodError, match="bare classes"):
+            model.score(NODES, EDGES, predictions=own.to_frame("prediction"))
 
 
 def test_predictions_that_saw_their_labels_or_are_no_probabilities_are_refused():
@@ -180,3 +184,9 @@ def test_the_page_says_what_to_do_and_is_searched_and_sorted_in_a_browser(model,
     assert (len(seen["first"]), seen["first"][0]) == (15, scores["node"][scores["risk"].idxmax()])
     assert (len(seen["sorted"]) >= 200, seen["sorted"]) == (True, sorted(seen["sorted"], reverse=True))
     assert (seen["found"], seen["overflow"]) == ([seen["first"][3]], False)
+
+
+@pytest.mark.parametrize(("text", "rows"), [("m0003\n", [3]), ("m0009\nm0003\n", [3, 9]), ("age;id\n1;m0003\n", [3])])
+def test_a_list_of_nodes_needs_no_header(model, text, rows):
+    Path("only.csv").write_text(text)
+    assert model.score(NODES, EDGES, only="only.csv")["node"].tolist() == NODES["member"][rows].tolist()

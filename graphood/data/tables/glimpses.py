@@ -23,7 +23,7 @@ class Glimpses:
 
     rows: int
     blanks: Tensor  # the share of blank cells
-    novel: Tensor  # and of those that hold no common value, or no known word
+    novel: Tensor  # and of those that hold no common value, no known word, or the date "no end"
     quantiles: Tensor  # of numbers, and of dates in days; else NaN
     values: dict[str, list[str]] = field(default_factory=dict)  # a category's common ones, as an export writes them
 
@@ -40,6 +40,7 @@ class Glimpsing:
         blank, quantiles, novel = block.blank[self.sample], NONE, 0.0
         if isinstance(column, Number | Age | Date):
             filled = values[self.sample]
+            novel = 0.0 if isinstance(column, Number) else np.isinf(filled).mean()
             if len(filled := np.sort(filled[np.isfinite(filled) & ~blank])):
                 quantiles = filled[(LEVELS * (len(filled) - 1) + 0.5).astype(int)]
         elif isinstance(column, Category | Text) and not isinstance(block.features, list):

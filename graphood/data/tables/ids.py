@@ -69,13 +69,13 @@ def rows_of(texts: pa.Array | pa.ChunkedArray, ids: pa.Array) -> np.ndarray:
 def rows_named(cells: Cells, node_ids: np.ndarray) -> np.ndarray:
     """`rows_of`, for ids that may come from our own files, where a quote guards those that look like formulas."""
     ids, texts = pa.array(node_ids).cast(pa.large_string()), id_texts(cells).fill_null("")
-    rows = rows_of(texts, ids)
+    rows = rows_of(texts, ids) if len(texts) else np.zeros(0, int)
     return rows if (rows >= 0).all() else np.where(rows < 0, rows_of(unguarded(texts), ids), rows)
 
 
 def chosen_rows(table: Table, node_ids: np.ndarray) -> np.ndarray:
     """Of the nodes that a table lists, in the graph's order. A list of ids needs no header."""
-    cells = table[id_position(table)]
+    cells = table[id_position(table) if len(table) else 0]
     rows = rows_named(cells, node_ids)
     cells.refuse(rows < 0, "is not the id of a node")
     first = rows_named(replace(cells, array=pa.array([cells.name] if table.delimiter else [], pa.string())), node_ids)
