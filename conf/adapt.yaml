@@ -11,7 +11,6 @@ defaults:
   - optional preset/adapt: ${dataset}
   - optional preset/adapt_task: ${dataset}_${shift}_${backbone}
   - optional preset/method: ${method}_${dataset}
-  - optional preset/adapter: ${adapter}_${dataset}
   - optional preset/sweeper: ${hydra/sweeper}
   - trainer: auto
   - callbacks: default

@@ -9,7 +9,6 @@ defaults:
   - adapter: none
   - dataset: csv
   - optional preset/method: ${method}_${dataset}
-  - optional preset/adapter: ${adapter}_${dataset}
   - trainer: auto
   - callbacks: default
   - logger: none

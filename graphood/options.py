@@ -56,8 +56,8 @@ def checked_fields(kind: Any, values: Mapping[str, Any], group: str) -> dict[str
     return {name: checked(value, types[name], f"{group}.{name}") for name, value in values.items()}
 
 
-def hint(name: str, known: Iterable[str], parent: str) -> str:
-    close = get_close_matches(name, list(known), n=1, cutoff=0.5)
+def hint(name: str, known: Iterable[str], parent: str, cutoff: float = 0.5) -> str:
+    close = get_close_matches(name, list(known), n=1, cutoff=cutoff)
     return f"; did you mean {f'{parent}.' if parent else ''}{close[0]}?" if close else ""
 
 

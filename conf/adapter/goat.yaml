@@ -1,11 +1,13 @@
 _target_: graphood.adapt.goat.module.Goat
 _partial_: true
-lr: 0.000001
-alpha: 0.5 # the loss is alpha lam (symmetry + consistency) + (1 - alpha) regulariser
+choose: true # for each target, keep the setting and the step whose predictions have the largest nuclear norm, or none
+least_skill: 0.5 # with choose, a model that is closer than this to a constant guess is left alone; 1 is perfect
+lr: null # null tries 0.001 and 0.0001
+alpha: null # the loss is alpha lam (symmetry + consistency) + (1 - alpha) regulariser; null tries 0.005 and 0.5
 lam: 1.0
 regulariser: offset # Algorithm 1's; centring is a reading of Eq. 11, and needs BatchNorm
-steps: 50 # T
-patience: 0.1 # stop when the regulariser has not improved for this share of the steps
+steps: 5 # T
+patience: 1.0 # stop when the regulariser has not improved for this share of the steps
 views: 2
 drop_edges: 0.05
 rank_per_class: 10 # LROG has this many virtual nodes for each class

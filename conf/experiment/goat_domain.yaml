@@ -7,7 +7,7 @@ table:
     UDA-GCN: adapter=none method=udagcn
     DANN: adapter=none method=dann
     SR-GNN: adapter=none method=srgnn
-    GOAT: adapter=goat search.trials=8
+    GOAT: adapter=goat
     align: adapter=align
   columns:
     Cora: dataset=cora shift=spurious

@@ -2,7 +2,7 @@
 table:
   title: GOAT's losses and views (Table 4)
   command: adapt
-  common: adapter=goat search.trials=8
+  common: adapter=goat
   rows:
     Two views, symmetry: adapter.views=2 adapter.losses=[symmetry]
     Two views, symmetry and consistency: adapter.views=2 adapter.losses=[symmetry,consistency]

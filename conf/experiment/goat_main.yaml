@@ -11,7 +11,7 @@ table:
     GraphCTA: adapter=graphcta search.trials=8
     GTrans: adapter=gtrans search.trials=8
     Matcha: adapter=matcha search.trials=8
-    GOAT: adapter=goat search.trials=8
+    GOAT: adapter=goat
     align: adapter=align
   columns:
     Cora: dataset=cora shift=spurious

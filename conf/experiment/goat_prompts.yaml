@@ -2,7 +2,7 @@
 table:
   title: Other prompts under GOAT's loss (section 4.5)
   command: adapt
-  common: adapter=goat search.trials=8
+  common: adapter=goat
   rows:
     Universal: adapter.prompt=universal
     Dictionary: adapter.prompt=dictionary

@@ -16,6 +16,7 @@ table:
     Twitch: dataset=twitch shift=domain
   references:
     GNNSafe: method=gnnsafe
+    Warm-up and propagation alone: method=gold_control
     GNNSafe++: method=gnnsafe_pp experiment=gnnsafe_pp_paper
   means: {Cora: ^Cora}
   figures: [auroc, aupr, fpr95, id_score]

@@ -29,4 +29,4 @@ method:
   warmup: {steps: "${_row_.warmup}"}
   imitation: {first_steps: "${_row_.m1}", steps: "${_row_.m1}", batch: null}
   separation: {steps: "${_row_.m2}", lr: 0.01}
-  detector: {hidden: 512, steps_after: 2, isolated_after: "${isolated_nodes}"}
+  detector: {fold: false, hidden: 512, steps_after: 2, isolated_after: "${isolated_nodes}"}

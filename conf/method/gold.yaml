@@ -40,3 +40,4 @@ detector:
   isolated_before: ${isolated_nodes}
   isolated_after: keep
   use_mlp: true # false scores by the propagated energy, and trains by Eq. 4 alone
+  fold: true # where propagation averages the energy out, one far below the source's counts as high too

@@ -18,6 +18,7 @@ from graphood.config import resolvers
 from graphood.config.arguments import for_hydra
 from graphood.config.build import build_job
 from graphood.errors import GraphoodError
+from graphood.options import hint
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Inside the package once installed, and beside it in a checkout.
@@ -67,5 +68,9 @@ def explain(error: BaseException, arguments: Sequence[str]) -> str:
         return f"{next((a for a in arguments if odd[1] in a), message)} may hold {odd[1]} only in a quoted value"
     if unknown := re.match(r"Could not override '(.+?)'", message):
         given = next((argument for argument in arguments if argument.startswith(f"{unknown[1]}=")), unknown[1])
-        return f"{given} is not an option here; --help lists them"
+        parent, _, name = unknown[1].rpartition(".")
+        files = (CONF / parent.partition(".")[0]).glob("*.yaml")
+        keys = {key for path in files for key in re.findall(r"(?m)^ *([a-z]\w*):", path.read_text())}
+        close = "" if name in keys else hint(name, keys, parent, cutoff=0.65)
+        return f"{given} is not an option here{close or '; --help lists them'}"
     return message if isinstance(error, GraphoodError) else message.splitlines()[0]

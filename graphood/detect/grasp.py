@@ -9,26 +9,34 @@ from graphood.detect.detector import Detector
 from graphood.graph import Graph
 from graphood.graph.features import mapped_product
 from graphood.nn.backbones import Backbone, Forward
-from graphood.options import Count, Share, Weight
+from graphood.options import Count, Natural, Share, Weight
 
 
 class Grasp(Detector, kind="grasp"):
-    """A node is known if it has the id and the features of a training or a validation node."""
+    """A node is known if it has the id and the features of a training or a validation node.
+
+    The last `loose_bits` of a feature do not count, since processors round differently.
+    """
 
     reason = "it is far from known nodes, and its neighbours are unsure"
     known: Tensor
 
-    def __init__(self, steps: Count, tails: Share, joined: Share, join_weight: Weight) -> None:
+    def __init__(
+        self, steps: Count, tails: Share, joined: Share, join_weight: Weight, loose_bits: Natural = 12
+    ) -> None:
         super().__init__()
         self.steps, self.tails, self.joined, self.join_weight = steps, tails, joined, join_weight
+        self.loose_bits = loose_bits
         self.register_buffer("known", torch.empty(0, dtype=torch.int64))
 
     def fit(self, backbone: Backbone, development: Development) -> None:
-        self.known = torch.cat([_identities(n.graph)[n.index] for n in (*development.train, *development.validation)])
+        self.known = torch.cat(
+            [identities(n.graph, self.loose_bits)[n.index] for n in (*development.train, *development.validation)]
+        )
 
     def score(self, forward: Forward) -> Tensor:
         adjacency = forward.graph.edges.undirected().adjacency()
-        known = torch.isin(_identities(forward.graph), self.known)
+        known = torch.isin(identities(forward.graph, self.loose_bits), self.known)
         belief = forward.logits.softmax(dim=1).amax(dim=1)
         joined = torch.zeros_like(belief)
         if known.any() and not known.all():
@@ -46,11 +54,15 @@ class Grasp(Detector, kind="grasp"):
         return -belief
 
 
-def _identities(graph: Graph) -> Tensor:
+def identities(graph: Graph, loose_bits: int) -> Tensor:
     """A hash of each node's id and features. Whole numbers add up alike in any order, and on any device."""
     weights = torch.randint(
         1, 64, (graph.num_features, 2), generator=torch.Generator().manual_seed(0), device="cpu"
     ).float()
-    sums = mapped_product(lambda values: (values.view(torch.int32) % 251).float(), graph.x, weights.to(graph.device))
+
+    def digits(values: Tensor) -> Tensor:
+        return ((values.view(torch.int32) + 2**loose_bits // 2 >> loose_bits) % 251).float()
+
+    sums = mapped_product(digits, graph.x, weights.to(graph.device))
     table = pd.DataFrame(sums.cpu().numpy()).assign(id=graph.node_ids)
     return torch.tensor(pd.util.hash_pandas_object(table, index=False).to_numpy().view("int64"), device=graph.device)

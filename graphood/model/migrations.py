@@ -44,8 +44,18 @@ def _column_from_2(kind: str, fields: dict[str, Any]) -> None:
 def _from_3(contents: dict[str, Any]) -> None:
     contents |= dict.fromkeys(("committee", "usual", "risk", "measured", "profile", "doubtful", "pool"))
     contents["settings"]["classifier"], contents["summary"]["links"] = "backbone", None
+    _detector_from_3(contents["detector"], contents["detector"]["tensors"], "")
     known = contents["known"]
     known["parts"] = {name: torch.full_like(ids, FORGOTTEN, dtype=torch.int8) for name, ids in known["ids"].items()}
+
+
+def _detector_from_3(part: dict[str, Any], tensors: dict[str, Any], prefix: str) -> None:
+    if part["kind"] == "gold":
+        tensors[f"{prefix}floor"] = torch.tensor(-torch.inf)
+    if part["kind"] == "grasp":
+        part["arguments"]["loose_bits"] = 0
+    for name, inner in part["parts"].items():
+        _detector_from_3(inner, tensors, f"{prefix}{name}.")
 
 
 MIGRATIONS: dict[int, Callable[[dict[str, Any]], None]] = {1: _from_1, 2: _from_2, 3: _from_3}

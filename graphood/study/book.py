@@ -16,11 +16,12 @@ from graphood.errors import GraphoodError
 from graphood.files import atomically, write_text
 from graphood.report import formats
 from graphood.study import layouts
-from graphood.study.charts import grid_charts, sweep_charts
+from graphood.study.charts import grid_charts
 from graphood.study.grid import Grid
 from graphood.study.history import write_history
 from graphood.study.records import Record
 from graphood.study.sheets import Sheet, long_rows, name, problems, sheets
+from graphood.study.sweep_charts import sweep_charts
 from graphood.study.sweeps import FIGURES, Sweep, lay_out
 
 STEM = "summary"

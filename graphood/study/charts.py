@@ -1,4 +1,4 @@
-"""A report's plots: curves, quality against time, figures by target, and sweeps."""
+"""A report's plots: curves, quality against time, and figures by target."""
 
 import re
 from collections.abc import Iterator
@@ -6,10 +6,7 @@ from statistics import fmean, pstdev
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
@@ -18,7 +15,6 @@ from graphood.study.grid import Grid, Line
 from graphood.study.records import MEASURES
 from graphood.study.sheets import name
 from graphood.study.statistics import complete
-from graphood.study.sweeps import Sweep
 
 POINT = re.compile(r"(\S+)=([\d.e-]+)")  # a row with such a label lies on a curve
 
@@ -32,11 +28,11 @@ def grid_charts(grid: Grid) -> Iterator[Figure]:
         yield _by_target(grid)
 
 
-def _label(figure: str) -> str:
+def axis_label(figure: str) -> str:
     return {"after": "after adapting, in percent", "gain": "gain, in points"}.get(figure, figure.upper())
 
 
-def _errorbar(panel: Axes, x: Any, groups: list[list[float]], label: str, **style: Any) -> None:
+def errorbar(panel: Axes, x: Any, groups: list[list[float]], label: str, **style: Any) -> None:
     means, deviations = ([function(values) for values in groups] for function in (fmean, _deviation))
     panel.errorbar(x, means, deviations, marker="o", markersize=4, capsize=2, label=literal(label), **style)
 
@@ -58,11 +54,11 @@ def _curves(grid: Grid, figure: str) -> Figure:
             }
             if curve:
                 label = ", ".join(filter(None, (column.label, block)))
-                _errorbar(
+                errorbar(
                     panel, list(curve), list(curve.values()), label, color=f"C{colour}", linestyle=("-", ":")[style % 2]
                 )
         panel.set_xticks(range(len(ticks)), ticks)
-        panel.set(xlabel=literal(key), ylabel=_label(figure))
+        panel.set(xlabel=literal(key), ylabel=axis_label(figure))
     chart.legend(
         *axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False, fontsize="small"
     )
@@ -79,7 +75,7 @@ def _quality_against_time(grid: Grid) -> Iterator[Figure]:
     chart, (panel,) = panels(1, width=8.5, height=5.2)
     points = {line: (max(seconds[line], 1e-3), fmean(values)) for line, values in means.items()}
     panel.plot(*zip(*points.values(), strict=True), "o", markersize=4.5, zorder=3)
-    panel.set(xscale="log", xlabel=MEASURES[clock].title.lower(), ylabel=_label(figure))
+    panel.set(xscale="log", xlabel=MEASURES[clock].title.lower(), ylabel=axis_label(figure))
     panel.set_title(literal(f"The mean of {', '.join(c.label for c in columns)}"[:110]), fontsize="small")
     panel.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     panel.xaxis.set_major_formatter("{x:g}")
@@ -138,59 +134,11 @@ def _by_target(grid: Grid) -> Figure:
         for number, line in enumerate(lines):
             if all(groups := [list(grid.values(line, column, figure).values()) for column in columns]):
                 x = np.arange(len(columns)) + 0.6 * ((number + 0.5) / len(lines) - 0.5)
-                _errorbar(panel, x, groups, name(line), linestyle="none", color=f"C{number}")
+                errorbar(panel, x, groups, name(line), linestyle="none", color=f"C{number}")
         labels = [literal(column.target) for column in columns]
         panel.set_xticks(range(len(columns)), labels, rotation=40, ha="right", fontsize="small")
-        panel.set(title=literal(member[0]), ylabel=_label(figure))
+        panel.set(title=literal(member[0]), ylabel=axis_label(figure))
     chart.legend(
         *axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False, fontsize="small"
     )
-    return chart
-
-
-def sweep_charts(sweep: Sweep) -> Iterator[Figure]:
-    trials = [
-        (settings, slot) for settings, slot in sweep.trials if sweep.values(slot, True) and sweep.values(slot, False)
-    ]
-    if len(trials) < 2:
-        return
-    ticks = {key: _ordered({str(settings[key]) for settings, _ in trials}) for key in list(trials[0][0])[:6]}
-    chart, axes = panels(len(ticks), width=4.2)
-    for panel, (key, values) in zip(axes, ticks.items(), strict=True):
-        best = [max((slot for own, slot in trials if str(own[key]) == value), key=sweep.merit) for value in values]
-        for label in ("validation", "test"):
-            _errorbar(panel, range(len(values)), [sweep.values(slot, label == "validation") for slot in best], label)
-        panel.set_xticks(range(len(values)), map(literal, values))
-        panel.set(xlabel=literal(key), ylabel=_label(sweep.figure))
-    axes[0].legend(frameon=False, fontsize="small")
-    chart.suptitle("At each value, the setting with the best validation figure", fontsize="medium")
-    yield chart
-    if len(ticks) > 1:
-        yield _parallel_coordinates(ticks, [(settings, sweep.merit(slot)) for settings, slot in trials], sweep.figure)
-
-
-def _ordered(values: set[str]) -> list[str]:
-    return sorted(values, key=lambda text: (float(text) if re.fullmatch(r"-?[\d.]+(e-?\d+)?", text) else np.inf, text))
-
-
-def _parallel_coordinates(
-    ticks: dict[str, list[str]], trials: list[tuple[dict[str, Any], float]], figure: str
-) -> Figure:
-    chart, (panel,) = panels(1, width=3 + 1.6 * len(ticks))
-    merits = [merit for _, merit in trials]
-    colours = ScalarMappable(Normalize(min(merits), max(merits)), colormaps["viridis"])
-    chart.colorbar(colours, ax=panel, label=f"validation {_label(figure)}", pad=0, shrink=0.93)
-    heights = {key: dict(zip(values, np.linspace(0, 1, len(values)), strict=True)) for key, values in ticks.items()}
-    for settings, merit in sorted(trials, key=lambda trial: trial[1]):
-        path = np.append([heights[key][str(settings[key])] for key in ticks], colours.norm(np.array([merit])))
-        panel.plot(path, color=colours.to_rgba(np.array([merit]))[0], alpha=0.8)
-    for x, places in enumerate(heights.values()):
-        panel.axvline(x, color="0.4", linewidth=0.8)
-        for value, y in places.items():
-            panel.text(
-                x - 0.03, y, literal(value), ha="right", va="center", fontsize="small", backgroundcolor="#ffffffcc"
-            )
-    panel.set_xticks(range(len(ticks) + 1), [*map(literal, ticks), ""])
-    panel.set(yticks=[], xlim=(-0.4, len(ticks)), ylim=(-0.04, 1.04))
-    panel.spines[["left", "bottom"]].set_visible(False)
     return chart

@@ -31,6 +31,16 @@ class Slot:
             self.runs[record.config["seed"]] = record
 
     @property
+    def warnings(self) -> list[str]:
+        """What its runs said of their own detector."""
+        notes = [note for run in self.runs.values() for note in run.metrics.get("notes", ())]
+        counts = {
+            word: sum(note.startswith(f"the detector is {word}") for note in notes)
+            for word in ("inverted", "untrained")
+        }
+        return [f"{word} in {count} of {len(self.runs)} runs" for word, count in counts.items() if count]
+
+    @property
     def problem(self) -> str | None:
         if self.failures or self.waiting:
             return "failed" if self.failures else "unfinished"

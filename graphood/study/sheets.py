@@ -101,14 +101,18 @@ def _caption(
 
 
 def problems(grid: Grid) -> list[str]:
-    """Each failure, and each reason for leaving out seeds."""
+    """Each failure and warning, and each reason for leaving out seeds."""
     failed = [
         f"{name(line)}, {column}, {text}" for (line, column), slot in grid.slots.items() for text in slot.failures
     ]
     skipped = dict.fromkeys(slot.skipped for slot in grid.slots.values() if slot.skipped)
-    return [f"Failed: {text}" for text in failed] + [f"Some jobs are left out: {'; '.join(map(str, skipped))}."] * bool(
-        skipped
-    )
+    warned = [
+        f"The detector is {text}: {name(line)}, {column}."
+        for (line, column), slot in grid.slots.items()
+        for text in slot.warnings
+    ]
+    left_out = [f"Some jobs are left out: {'; '.join(map(str, skipped))}."] if skipped else []
+    return [*(f"Failed: {text}" for text in failed), *warned, *left_out]
 
 
 def name(line: Line) -> str:

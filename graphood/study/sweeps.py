@@ -3,8 +3,9 @@
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from math import hypot
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import Any
 
 from graphood.study.grid import Grid, Slot
@@ -39,14 +40,24 @@ class Sweep:
         """A setting with fewer seeds than another could win by luck, so it does not take part."""
         return max((slot for _, slot in self.trials), key=lambda s: (not s.problem, len(s.runs), self.merit(s)))
 
+    def ties(self, slot: Slot) -> bool:
+        """Whether the seeds cannot tell it from the best. With one seed, only the shown digits can."""
+        own, best = (self.values(one, validation=True) for one in (slot, self.best))
+        if not own or not best:
+            return False
+        noise = hypot(*(stdev(values) / len(values) ** 0.5 for values in (own, best) if len(values) > 1))
+        return fmean(best) - fmean(own) <= max(2 * noise, 10 ** -MEASURES[self.figure].digits)
+
     def sheet(self) -> Sheet:
         digits, rows = MEASURES[self.figure].digits, []
+        tied = [slot for _, slot in self.trials if self.ties(slot)]
         for settings, slot in sorted(self.trials, key=lambda trial: -self.merit(trial[1])):
             both = (self.values(slot, validation) for validation in (True, False))
             cells = [spread(values, digits) if values else slot.problem or "-" for values in both]
-            rows.append([*map(str, settings.values()), *cells, str(len(slot.runs)), "chosen" * (slot is self.best)])
-        keys = list(self.trials[0][0])
-        caption = f"{MEASURES[self.figure].title}: mean ± deviation over seeds. The validation figure chooses."
+            words = ["tie" if len(tied) > 1 else "chosen"] * any(slot is one for one in tied) + slot.warnings
+            rows.append([*map(str, settings.values()), *cells, str(len(slot.runs)), ", ".join(words)])
+        keys, caption = list(self.trials[0][0]), f"{MEASURES[self.figure].title}: mean ± deviation over seeds."
+        caption += " The validation figure chooses, and those within two standard errors of the best tie."
         return Sheet(f"Sweep of {self.title}", [*keys, "Validation", "Test", "Seeds", ""], rows, len(keys), caption)
 
 

@@ -50,8 +50,8 @@ def test_the_losses_equal_their_formulas(job):
 
     e1, e2 = (offset.to_dense() for offset in module.prompt(x, [f(a1, x), f(a2, x)]))
     expected = {
-        "symmetry": ((f(a1, x + e1) - f(a2, x)) ** 2 + (f(a2, x + e2) - f(a1, x)) ** 2).mean() / 2,
-        "consistency": sum(((f(a, x + e) - f(a, x) - f(a, e)) ** 2).mean() for a, e in ((a1, e1), (a2, e2))) / 2,
+        "symmetry": ((f(a1, x + e1) - f(a2, x)) ** 2 + (f(a2, x + e2) - f(a1, x)) ** 2).sum() / 60,
+        "consistency": sum(((f(a, x + e) - f(a, x) - f(a, e)) ** 2).sum() for a, e in ((a1, e1), (a2, e2))) / 60,
         "regulariser": (f(a1, e1) + f(a2, e2)).abs().mean(),
     }
     assert_close(losses_of(module, graph, [a1, a2]), expected)
@@ -146,3 +146,16 @@ def test_a_large_graph_is_adapted_through_a_sample(job, monkeypatch):
     assert whole["before"] == sampled["before"]
     assert sampled["after"] != whole["after"]
     assert sampled["gain"] > 0.7 * whole["gain"] > 0
+
+
+@pytest.mark.parametrize("lr", [1e-5, 0.003])
+def test_the_offset_that_is_kept_never_has_a_lower_nuclear_norm_than_none(job, lr):
+    graph, adapting = random_graph(), job(*SMALL, f"adapter.lr={lr}", entry="adapt")
+    backbone, norms = adapting.backbone(6, 3).eval(), []
+    module = GoatModule(backbone, adapting.adapter())
+    keep = module.keep_if_best
+    module.keep_if_best = lambda *given: (norms.append(module(graph).softmax(1).detach().norm("nuc")), keep(*given))
+    adapting.trainer.fit(module, graph)
+    assert_close(norms[0], backbone(graph).softmax(1).norm("nuc"))
+    assert_close(module.result(graph).logits.softmax(1).norm("nuc"), max(norms))
+    assert len(set(map(float, norms))) == 6

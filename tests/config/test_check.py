@@ -8,7 +8,7 @@ from tests.helpers import SMALL, choices
 
 BEFORE_IMPORTS = [
     ("+method.lamda=1", "method.lamda=1 is not an option; did you mean method.lam?"),
-    ("method.lamda=1", "method.lamda=1 is not an option"),
+    ("method.lambda=1", "method.lambda=1 is not an option here; did you mean method.lam?"),
     ("+sed=1", "sed=1 is not an option; did you mean seed?"),
     ("method.mu=abc", "method.mu=abc should be a valid number"),
     ("method.mu=-1", "method.mu=-1 should be greater than or equal to 0"),

@@ -1,4 +1,5 @@
 from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -6,11 +7,13 @@ import torch
 import torch.nn.functional as F
 from torch.testing import assert_close
 
+from graphood.data.dataset import Nodes
 from graphood.detect.gold.detector import GoldDetector
 from graphood.detect.gold.losses import divergence_regulariser, energy_regulariser, uncertainty_loss
 from graphood.jobs.preparation import fit, prepare
+from graphood.metrics import auroc
 from graphood.nn.functional import energy
-from tests.helpers import QUICK_GOLD, SMALL, choices
+from tests.helpers import QUICK_GOLD, SMALL, choices, random_graph
 
 
 def test_losses_by_hand():
@@ -47,7 +50,7 @@ def test_every_generator_finds_a_shift_and_stays_out_of_the_model(job, generator
     assert metrics["mean"]["auroc"] > 0.9
     assert metrics["id_score"] > 0.8
     stored = torch.load(training.output_dir / "model.ckpt", weights_only=True)
-    assert all(name.startswith("mlp.") for name in stored["detector"]["tensors"])
+    assert all(name.startswith(("mlp.", "floor")) for name in stored["detector"]["tensors"])
     assert "generator" not in stored
 
 
@@ -124,3 +127,12 @@ def test_defaults_do_not_depend_on_the_shift(job):
         job("dataset=cora", f"shift={s}").description.config["method"] for s in ("structure", "feature", "label")
     ]
     assert methods[0] == methods[1] == methods[2] == job("dataset=photo").description.config["method"]
+
+
+@pytest.mark.parametrize("offset", [-0.5, 0.5])
+def test_on_a_dense_graph_another_mean_energy_scores_high_in_either_direction(offset):
+    graph, detector = random_graph(nodes=300, edges=9000, features=2), GoldDetector()
+    detector.transform, features = (lambda energies: energies), (lambda graph: graph.x)
+    detector.fit(features, SimpleNamespace(train=[Nodes.unlabelled(graph)]))
+    own, other = (detector.score(SimpleNamespace(graph=graph, logits=graph.x + move)) for move in (0, offset))
+    assert auroc(own, other) > 0.95

@@ -16,7 +16,7 @@ from graphood.detect.degem import HopsLayer
 from graphood.detect.gebm import Gebm
 from graphood.detect.gkde import kernel_prior
 from graphood.detect.gpn import RadialFlows
-from graphood.detect.grasp import Grasp
+from graphood.detect.grasp import Grasp, identities
 from graphood.detect.mahalanobis import Mahalanobis
 from graphood.detect.margins import Margins
 from graphood.detect.msp import doubt
@@ -163,3 +163,10 @@ def test_the_loss_terms(fitted):
 )
 def test_what_cannot_work_is_refused_before_training(refused, arguments, cause):
     assert cause in refused(*SMALL, *arguments)
+
+
+def test_grasp_knows_a_node_whose_features_were_rounded_otherwise():
+    graph = random_graph()
+    rounded, changed = (replace(graph, x=x) for x in (graph.x.nextafter(graph.x + 1), 1.01 * graph.x))
+    same, other = ((identities(one, 12) == identities(graph, 12)).float().mean() for one in (rounded, changed))
+    assert (same > 0.95, other) == (True, 0)

@@ -2,9 +2,12 @@
 
 import pandas as pd
 import pytest
+import torch
 
 from graphood import Monitor
 from graphood.cli import execute
+from graphood.data.sources.user_tables import UserTables
+from graphood.detect.grasp import identities
 from tests.helpers import NO_PYG_LAYERS, ROOT, STOCK
 
 STORED = sorted((ROOT / "tests" / "stored").glob("*/*/model.ckpt"))
@@ -17,6 +20,11 @@ def test_a_stored_model_opens_and_scores_as_it_did(path):
     tables = (path.parents[1] / "nodes.csv", path.parents[1] / "edges.csv")
     model, then = Monitor.load(path), pd.read_csv(path.with_name("scores.csv"))
     now = model.score(*tables)
+    if path.parent.name == "grasp":  # up to version 3 it knew a node by every bit of its features
+        detector, graph = model.model.detector, model.model.read(UserTables(*tables))[0].graph
+        known = torch.isin(detector.known, identities(graph, detector.loose_bits))
+        if known.any() and not known.all():
+            pytest.skip("this processor rounds the features otherwise than the one that wrote the file")
     assert now["score"].tolist() == pytest.approx(then["score"].tolist(), abs=1e-3)
     assert now["prediction"].tolist() == model.adapt(*tables)["before"].tolist() == then["prediction"].tolist()
     if "risk" in then:

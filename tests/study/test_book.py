@@ -16,7 +16,7 @@ def add_run(tmp_path, job):
     """Writes a run folder with a real config and made-up figures."""
     numbers, records = count(), {}
 
-    def add(*overrides, seed=0, test=0.9, validation=0.8, data="0" * 64):
+    def add(*overrides, seed=0, test=0.9, validation=0.8, data="0" * 64, notes=()):
         if overrides not in records:
             records[overrides] = job("dataset=cora", *overrides).description.record
         (folder := tmp_path / "runs" / str(next(numbers))).mkdir(parents=True)
@@ -25,6 +25,7 @@ def add_run(tmp_path, job):
             return (folder / "failed.txt").write_text("it <b>broke</b>")
         metrics = {
             "version": 1,
+            "notes": notes,
             "targets": {"t": {"auroc": test}},
             "validation": {"targets": {"t": {"auroc": validation}}},
         }
@@ -66,6 +67,17 @@ def test_a_sweep_is_chosen_by_validation_and_nothing_else_is_averaged(tmp_path, 
     assert sorted(report(tmp_path)["mean"]) == pytest.approx([20, 55, 70])
     assert len(list(tmp_path.glob("runs/summary-*.png"))) == 2
     assert "it &lt;b&gt;broke" in (tmp_path / "runs/summary.html").read_text()
+
+
+def test_settings_that_the_seeds_cannot_tell_apart_tie_and_keep_their_notes(tmp_path, add_run):
+    for (lam, mu), mean in {(0, 0): 0.6, (0, 1): 0.8, (1, 0): 0.9753, (1, 1): 0.9754}.items():
+        for seed, noise in enumerate((-0.009, 0.009)):
+            notes = [] if lam or mu else ["the detector is untrained: no loss reaches it"]
+            add_run(f"method.lam={lam}", f"method.mu={mu}", seed=seed, validation=mean + noise, notes=notes)
+    report(tmp_path)
+    rows = [line for line in (tmp_path / "runs/summary.md").read_text().splitlines() if line.startswith(("| 0", "| 1"))]
+    assert [row.split("|")[-2].strip() for row in rows] == ["tie", "tie", "", "untrained in 2 of 2 runs"]
+    assert len(list(tmp_path.glob("runs/summary-*.png"))) == 3
 
 
 def test_a_failed_seed_is_no_smaller_mean_and_other_tasks_get_no_papers_figure(tmp_path, add_run):

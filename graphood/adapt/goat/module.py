@@ -5,6 +5,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import product
 from typing import Annotated, Any, Literal, Self, cast
 
 import numpy as np
@@ -12,7 +13,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from graphood.adapt.adapter import Adapted, Adapter, Fit
+from graphood.adapt.adapter import Adapted, Adapter, Fit, Subject
 from graphood.adapt.goat.losses import centring_regulariser, consistency_loss, offset_regulariser, symmetry_loss
 from graphood.adapt.summary import Summary
 from graphood.data.neighbours import Neighbours
@@ -28,9 +29,10 @@ from graphood.nn.backbones import Backbone
 from graphood.nn.lrog import LROG
 from graphood.nn.norm import BatchNorm
 from graphood.nn.wrapped import Wrapped
-from graphood.options import Count, DropRate, Positive, Probability, Share, Weight
+from graphood.options import Count, DropRate, Finite, Positive, Probability, Share, Weight
 
 STEPS_A_ROUND = 10
+RATES, ALPHAS = (0.001, 0.0001), (0.005, 0.5)  # of the paper's grid; those that are tried where none is set
 FANOUT = 10  # of a sample
 BLOW_UP = 10  # a loss this many times its first value has diverged, though it may still be finite
 
@@ -43,12 +45,12 @@ class Goat(Adapter):
     `conf/adapter/goat.yaml` explains the settings.
     """
 
-    lr: Positive = 0.000001
-    alpha: Probability = 0.5
+    lr: Positive | None = None
+    alpha: Probability | None = None
     lam: Weight = 1.0
     regulariser: Literal["offset", "centring"] = "offset"
-    steps: Count = 50
-    patience: Share = 0.1
+    steps: Count = 5
+    patience: Share = 1.0
     views: Count = 2
     drop_edges: DropRate = 0.05
     rank_per_class: Count = 10
@@ -63,6 +65,8 @@ class Goat(Adapter):
         default_factory=lambda: ["symmetry", "consistency", "regulariser"]
     )
     sample_nodes: Count = 2048
+    choose: bool = True
+    least_skill: Finite = 0.5
 
     def __post_init__(self) -> None:
         if self.width % self.heads:
@@ -87,15 +91,31 @@ class Goat(Adapter):
         large = graph.is_large and graph.num_nodes > self.sample_nodes
         return large and self.prompt != "nodewise" and (backbone.is_layered or backbone.takes_samples)
 
+    def trials(self) -> list[tuple[float, float]]:
+        """The learning rates and alphas to try."""
+        pairs = [*product(RATES if self.lr is None else [self.lr], ALPHAS if self.alpha is None else [self.alpha])]
+        return pairs if self.choose else pairs[:1]
+
     def adapt(self, backbone: Backbone, summary: Summary, graph: Graph, fit: Fit) -> Adapted:
+        if self.choose and summary.skill < self.least_skill:
+            return Adapted(Subject(backbone, summary).predict(graph), "nothing: the model is too weak to choose by")
         seen = graph
         if self.samples(backbone, graph):
             rng = np.random.default_rng(torch.initial_seed())
             seen, _ = Neighbours(graph).sample(torch.arange(0), [FANOUT], self.sample_nodes, rng)
-        module = GoatModule(backbone, self)
-        module.attach(seen, len(summary.centroids))
-        fit(module, seen)
-        return module.to(graph.device).result(graph)
+        best, trials = None, self.trials()
+        for number, (lr, alpha) in enumerate(trials, start=1):
+            module = GoatModule(backbone, replace(self, lr=lr, alpha=alpha))
+            module.attach(seen, len(summary.centroids))
+            try:
+                fit(module, seen)
+            except Diverged:
+                if best is None and number == len(trials):
+                    raise
+                continue
+            best = module if best is None or module.kept["merit"] > best.kept["merit"] else best
+        assert best
+        return best.to(graph.device).result(graph)
 
 
 class GoatModule(Stepwise):
@@ -107,7 +127,8 @@ class GoatModule(Stepwise):
     def __init__(self, backbone: Backbone, settings: Goat | None = None, scheduler: Scheduler | None = None) -> None:
         settings = settings or Goat()
         super().__init__(math.ceil(settings.steps / STEPS_A_ROUND), scheduler)
-        self.settings = settings
+        self.settings, (self.lr, self.alpha) = settings, settings.trials()[0]
+        self.kept: dict[str, Any] = {}  # with `choose`, the prompt whose predictions had the largest nuclear norm
         settings.check(backbone)
         self.backbone = deepcopy(backbone).eval().requires_grad_(False)
         self.steps_taken, self.best_step, self.best, self.first_loss = 0, 0, math.inf, math.inf
@@ -145,28 +166,47 @@ class GoatModule(Stepwise):
         return self
 
     def configure_optimizers(self) -> Any:
-        return self.scheduled(torch.optim.Adam(self.prompt.parameters(), self.settings.lr, fused=True))
+        return self.scheduled(torch.optim.Adam(self.prompt.parameters(), self.lr, fused=True))
 
     @in_full_precision
     def training_step(self, graph: Graph) -> None:
         settings, projected, steps = self.settings, self.backbone.project(graph.x), []
         left = settings.steps - self.steps_taken
+        if not self.kept:
+            self.keep_if_best(graph, projected)
         for _ in range(left if 0 < left < STEPS_A_ROUND else STEPS_A_ROUND):
             views = [graph.edges.thinned(settings.drop_edges) for _ in range(settings.views)]
             losses = self.losses(graph, projected, views)
             loss = self.descend(self.optimizers(), self.total(losses))
             steps.append(losses)
-            if self.out_of_patience(*torch.stack([loss, losses["regulariser"].detach()]).tolist()):
+            done = self.out_of_patience(*torch.stack([loss, losses["regulariser"].detach()]).tolist())
+            self.keep_if_best(graph, projected)
+            if done:
                 self.trainer.should_stop = True
                 break
             if self.out_of_steps:
                 break
         self.end_round({f"adapt/{name}": loss for name, loss in means(steps).items()})
 
+    @torch.no_grad()
+    def keep_if_best(self, graph: Graph, projected: Tensor) -> None:
+        """The nuclear norm of the probabilities is large when they are sure and use every class (Cui et al., 2020)."""
+        if not self.settings.choose:
+            return
+        (offset,) = self.offsets(graph, [self.backbone.begin(projected, graph)], [graph.edges])
+        chances = self.backbone.predict_projected(projected + self.backbone.project(offset), graph).softmax(dim=1)
+        merit = float(torch.linalg.svdvals(chances[: graph.edges.typical].nan_to_num()).sum())
+        if not self.kept or merit > self.kept["merit"]:
+            self.kept = {"merit": merit, "step": self.steps_taken, "prompt": deepcopy(self.prompt.state_dict())}
+
+    def on_fit_end(self) -> None:
+        if self.kept:
+            self.prompt.load_state_dict(self.kept["prompt"])
+
     def total(self, losses: dict[str, Tensor]) -> Tensor:
         """Eq. 12."""
-        agreement = self.settings.alpha * self.settings.lam
-        weights = {"symmetry": agreement, "consistency": agreement, "regulariser": 1 - self.settings.alpha}
+        agreement = self.alpha * self.settings.lam
+        weights = {"symmetry": agreement, "consistency": agreement, "regulariser": 1 - self.alpha}
         return cast(Tensor, sum(weights[name] * losses[name] for name in self.settings.losses))
 
     def losses(self, graph: Graph, projected: Tensor, views: list[Edges]) -> dict[str, Tensor]:
@@ -224,7 +264,9 @@ class GoatModule(Stepwise):
     def result(self, graph: Graph) -> Adapted:
         (logits, offset), prompt = self.offset_logits(graph), self.prompt
         require_finite(logits, "the adapted logits")
-        adapted = Adapted(logits, f"{self.steps_taken} steps", {"steps": self.steps_taken})
+        steps = self.kept.get("step", self.steps_taken)
+        action = f"{steps} steps at lr={self.lr:g}, alpha={self.alpha:g}" if steps else "nothing"
+        adapted = Adapted(logits, action, {"steps": steps})
         if isinstance(prompt, LROG):
             row_sums, virtual = offset.row_sums(), {"K'": prompt.key_nodes, "V'": prompt.value_nodes}
             adapted.figures |= {"shift": row_sums.abs().mean().item(), "row_sum": row_sums.mean().item()}
