@@ -17,6 +17,7 @@ FEWEST = 50  # nodes; a smaller graph shows too little of itself
 SLIGHT = 0.25  # a change of this size calls for nothing
 COST, RECOVERED = 0.004, 0.25  # on the source, refit may lose this much accuracy, plus this share of the target's fall
 MOVED = 0.01  # a smaller move of the class shares calls for no hedge
+CALIBRATED = 150  # held-out labels; with fewer, the probabilities cannot tell what a hedge costs
 PREMIUM = 0.025  # hedging may add this share to the errors, if the class shares have not moved after all
 
 
@@ -65,7 +66,7 @@ def second_opinion(chances: Tensor, graph: Graph, usual: Usual, change: Change, 
         gently = graph.num_nodes < SMALL  # it is mostly border, and its class shares may be anything
         refitted = refit(chances, graph, usual, weight=0.4, balance=False) if gently else refit(chances, graph, usual)
         return Opinion(refitted, "refitted", "the graph has changed, and its edges join like nodes")
-    if change.moved > MOVED and (hedged := _hedged(chances, usual)) is not chances:
+    if change.moved > MOVED and usual.count >= CALIBRATED and (hedged := _hedged(chances, usual)) is not chances:
         return Opinion(hedged, "hedged", "the class shares may have moved, and trusting them less costs little")
     return Opinion(chances, "", "no correction is safe without labels")
 

@@ -51,7 +51,7 @@ def _from_3(contents: dict[str, Any]) -> None:
 
 def _detector_from_3(part: dict[str, Any], tensors: dict[str, Any], prefix: str) -> None:
     if part["kind"] == "gold":
-        tensors[f"{prefix}floor"] = torch.tensor(-torch.inf)
+        tensors |= {f"{prefix}floor": torch.tensor(-torch.inf), f"{prefix}usual": torch.full((2, 2), -torch.inf)}
     if part["kind"] == "grasp":
         part["arguments"]["loose_bits"] = 0
     for name, inner in part["parts"].items():

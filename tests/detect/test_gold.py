@@ -50,7 +50,7 @@ def test_every_generator_finds_a_shift_and_stays_out_of_the_model(job, generator
     assert metrics["mean"]["auroc"] > 0.9
     assert metrics["id_score"] > 0.8
     stored = torch.load(training.output_dir / "model.ckpt", weights_only=True)
-    assert all(name.startswith(("mlp.", "floor")) for name in stored["detector"]["tensors"])
+    assert all(name.startswith(("mlp.", "floor", "usual")) for name in stored["detector"]["tensors"])
     assert "generator" not in stored
 
 
@@ -129,10 +129,10 @@ def test_defaults_do_not_depend_on_the_shift(job):
     assert methods[0] == methods[1] == methods[2] == job("dataset=photo").description.config["method"]
 
 
-@pytest.mark.parametrize("offset", [-0.5, 0.5])
-def test_on_a_dense_graph_another_mean_energy_scores_high_in_either_direction(offset):
-    graph, detector = random_graph(nodes=300, edges=9000, features=2), GoldDetector()
+@pytest.mark.parametrize(("edges", "offset"), [(9000, -0.5), (9000, 0.5), (150, -4), (150, 4)])
+def test_another_mean_energy_scores_high_in_either_direction(edges, offset):
+    graph, detector = random_graph(nodes=300, edges=edges, features=2), GoldDetector()
     detector.transform, features = (lambda energies: energies), (lambda graph: graph.x)
-    detector.fit(features, SimpleNamespace(train=[Nodes.unlabelled(graph)]))
+    detector.fit(features, SimpleNamespace(train=[Nodes.unlabelled(graph)], validation=[]))
     own, other = (detector.score(SimpleNamespace(graph=graph, logits=graph.x + move)) for move in (0, offset))
-    assert auroc(own, other) > 0.95
+    assert (auroc(own, other) > 0.95, bool(detector.floor.isfinite())) == (True, edges > 1000)

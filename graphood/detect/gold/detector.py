@@ -6,12 +6,14 @@ from torch import Tensor
 from graphood.data.scenario import Development
 from graphood.detect.detector import Detector
 from graphood.detect.fusion.mixture import quantile
+from graphood.graph.edges import Edges
 from graphood.nn.backbones import Backbone, Forward
 from graphood.nn.functional import Propagation, energy
 from graphood.nn.mlp import mlp
 from graphood.options import Count, Isolated, Natural, Probability
 
 CHUNK = 4096  # nodes at a time through the MLP, which is wider than the backbone
+FEWEST = 30  # nodes, to show where a graph's bulk lies
 LOWEST, AVERAGED_OUT = 0.01, 0.1  # the floor's quantile after propagation; the least share that is below it before
 
 
@@ -19,12 +21,14 @@ class GoldDetector(Detector, kind="gold"):
     """score = P(energy(MLP(P(energy(logits))))), where P propagates over the edges and the MLP maps 1 number to 2.
 
     On a dense graph whose energies do not follow its clusters, propagation leaves every node with about the graph's
-    mean. Another graph's mean is then as likely to be lower as higher. With `fold`, an energy below all that
-    propagation leaves of the source's counts as high.
+    mean. Another graph's mean is then as likely to be lower as higher. With `fold`, on such a source the score
+    counts in both directions, and beside it one for which low energies are folded up before they are averaged.
+    On any other source, it counts in both directions only for a graph whose bulk lies below the source's.
     """
 
     reason = "high energy at and around the node"
     floor: Tensor
+    usual: Tensor  # the median and the spread of both scores on the source
 
     def __init__(
         self,
@@ -41,16 +45,23 @@ class GoldDetector(Detector, kind="gold"):
         super().__init__()
         self.use_mlp, self.fold = use_mlp, fold
         self.register_buffer("floor", torch.tensor(-torch.inf))
+        self.register_buffer("usual", torch.full((2, 2), -torch.inf))
         self.before = Propagation(steps_before, alpha, isolated_before)
         self.mlp = mlp(1, *[hidden] * layers, 2)
         self.after = Propagation(steps_after, alpha, isolated_after)
 
     def fit(self, backbone: Backbone, development: Development) -> None:
+        """By labelled nodes alone, since the others may be of new classes."""
         graph = development.train[0].graph
-        energies, linked = self.before(energy(backbone(graph)), graph.edges), ~graph.edges.isolated
-        if self.fold and self.use_mlp and linked.any():
-            floor = quantile(self.after(energies, graph.edges)[linked], LOWEST)
-            self.floor = floor if (energies < floor).float().mean() > AVERAGED_OUT else floor - torch.inf
+        index = torch.cat([n.index for n in (*development.train, *development.validation) if n.graph is graph])
+        if not (self.fold and self.use_mlp and len(index := index[~graph.edges.isolated[index]])):
+            return
+        energies = self.before(energy(backbone(graph)), graph.edges)
+        floor = quantile(self.after(energies, graph.edges)[index], LOWEST)
+        self.floor = floor if (energies[index] < floor).float().mean() > AVERAGED_OUT else floor - torch.inf
+        both = self._plain_and_folded(energies, graph.edges)[index]
+        low, middle, high = (quantile(both, share) for share in (0.25, 0.5, 0.75))
+        self.usual = torch.stack([middle, (high - low).clamp(min=1e-6)])
 
     def forward(self, energies: Tensor) -> Tensor:
         """Two logits for each energy, real and generated. Their energy is the transformed energy."""
@@ -62,5 +73,15 @@ class GoldDetector(Detector, kind="gold"):
     def score(self, forward: Forward) -> Tensor:
         edges = forward.graph.edges
         energies = self.before(energy(forward.logits), edges)
+        if not self.use_mlp:
+            return energies
+        if not self.floor.isfinite():
+            score, (middle, spread) = self.after(self.transform(energies), edges), self.usual[:, 0]
+            sunk = len(score) >= FEWEST and score.median() < middle - spread.abs() / 2
+            return middle + (score - middle).abs() if sunk else score
+        plain, folded = ((self._plain_and_folded(energies, edges) - self.usual[0]) / self.usual[1]).unbind(1)
+        return plain.abs().maximum(folded)
+
+    def _plain_and_folded(self, energies: Tensor, edges: Edges) -> Tensor:
         folded = energies.maximum(self.floor + 2 * (self.floor - energies))
-        return self.after(self.transform(folded), edges) if self.use_mlp else energies
+        return self.after(torch.stack([self.transform(energies), self.transform(folded)], dim=1), edges)
