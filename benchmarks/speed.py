@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import overhead, parts, scale, steps, tables
+from benchmarks import overhead, parts, scale, start, steps, tables
 from benchmarks.timing import report, runs
 from graphood.errors import GraphoodError, quiet_libraries
 
@@ -38,6 +38,7 @@ def papers(yardstick: Path | None) -> None:
 def main() -> None:
     sections = {
         "papers": lambda: papers(options.yardstick),
+        "start": start.main,
         "steps": steps.main,
         "overhead": overhead.main,
         "parts": parts.main,

@@ -10,6 +10,9 @@ false_alarm_rate: 0.05 # the share of in-distribution nodes that may be flagged
 data_dir: ${first:${oc.env:GRAPHOOD_DATA,null},${cache_dir:}}
 output_dir: null # null is a new folder under outputs/, or under multirun/ for a sweep
 weights_dir: ${sweep_folder:weights} # where trained weights are kept for other jobs; a single run keeps none
+output_format: csv # or parquet, for the files with a row a node
+memory_limit: null # as 4GiB; null is what is free. Past it, arrays go to disk
+scratch_dir: null # where they go; null is your cache folder
 plots: basic # or none, or all: GOLD's paper's figures too
 checkpoint: null # a model.ckpt to use in place of training
 classifier: backbone # or committee, which mixes it with linear models and trees

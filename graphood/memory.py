@@ -1,4 +1,4 @@
-"""Refusing, before it starts, work that cannot fit in memory."""
+"""How much memory there is, and refusing work that cannot fit in it."""
 
 import resource
 from pathlib import Path
@@ -19,9 +19,20 @@ def free_bytes(device: torch.device) -> int:
     used, free = psutil.Process().memory_info(), [psutil.virtual_memory().available]
     limits = (path.read_text().strip() for path in CGROUP_LIMITS if path.is_file())
     free += [int(limit) - used.rss for limit in limits if limit.isdigit()]
-    if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
-        free.append(address_space - used.vms)
+    if (most := address_space()) is not None:
+        free.append(most - used.vms)
     return max(0, min(free))
+
+
+def address_space() -> int | None:
+    """What `ulimit -v` allows."""
+    return None if (most := resource.getrlimit(resource.RLIMIT_AS)[0]) == resource.RLIM_INFINITY else most
+
+
+def own_bytes(process: psutil.Process | None = None) -> int:
+    """Less the pages of mapped files, which the system takes back when it needs them."""
+    used = (process or psutil.Process()).memory_info()
+    return used.rss - getattr(used, "shared", 0)
 
 
 def require_memory(needed: float, work: str, remedy: str, device: torch.device | None = None) -> None:

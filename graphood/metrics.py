@@ -1,18 +1,13 @@
-"""Measures of detection and classification, which are fractions and come from torchmetrics, and of shift."""
+"""Measures of detection and classification, which are fractions, and of shift.
+
+Those that rank come from torchmetrics. It takes seconds to import, so scoring, which only counts, does without it.
+"""
 
 from collections.abc import Callable
 from itertools import accumulate
 
 import torch
 from torch import Tensor
-from torchmetrics.functional.classification import (
-    binary_auroc,
-    binary_average_precision,
-    binary_roc,
-    multiclass_accuracy,
-    multiclass_f1_score,
-)
-
 from graphood.errors import Diverged, GraphoodError
 
 
@@ -36,40 +31,49 @@ def _normality(inliers: Tensor, outliers: Tensor) -> tuple[Tensor, Tensor]:
 
 def auroc(inliers: Tensor, outliers: Tensor) -> float:
     """The chance that an outlier scores higher than an inlier."""
-    return float(binary_auroc(*_normality(inliers, outliers)))
+    from torchmetrics.functional.classification import binary_auroc
+
+    return float(binary_auroc(*_normality(inliers, outliers), validate_args=False))
 
 
 def roc_curve(inliers: Tensor, outliers: Tensor) -> tuple[Tensor, Tensor]:
     """The shares of outliers and of inliers that are accepted, as the threshold rises."""
-    return binary_roc(*_normality(inliers, outliers))[:2]
+    from torchmetrics.functional.classification import binary_roc
+
+    return binary_roc(*_normality(inliers, outliers), validate_args=False)[:2]
 
 
 def detection_metrics(inliers: Tensor, outliers: Tensor) -> dict[str, float]:
-    """AUROC, AUPR, and FPR95: the share of outliers accepted when 95% of inliers are."""
-    outliers_accepted, inliers_accepted = roc_curve(inliers, outliers)
+    """AUROC, AUPR, and FPR95: the share of outliers accepted when 95% of inliers are. One sort serves all three."""
+    outliers_accepted, inliers_accepted = (share.double() for share in roc_curve(inliers, outliers))
+    right, wrong = len(inliers) * inliers_accepted[1:], len(outliers) * outliers_accepted[1:]
     return {
-        "auroc": auroc(inliers, outliers),
-        "aupr": float(binary_average_precision(*_normality(inliers, outliers))),
-        "fpr95": float(outliers_accepted[inliers_accepted >= 0.95][0]),
+        "auroc": float(torch.trapezoid(inliers_accepted, outliers_accepted)),
+        "aupr": float(inliers_accepted.diff() @ (right / (right + wrong))),
+        "fpr95": float(outliers_accepted[inliers_accepted.float() >= 0.95][0]),
     }
 
 
-def _classes(outputs: Tensor, y: Tensor) -> tuple[Tensor, Tensor, int]:
-    """`outputs` are logits or predicted classes. A new export may have classes that the model lacks."""
-    predicted = outputs.argmax(dim=1) if outputs.ndim == 2 else outputs
-    return predicted, y, max(2, int(predicted.max()) + 1, int(y.max()) + 1)
+def _predicted(outputs: Tensor) -> Tensor:
+    """`outputs` are logits or predicted classes."""
+    return outputs.argmax(dim=1) if outputs.ndim == 2 else outputs
 
 
 def accuracy(outputs: Tensor, y: Tensor) -> float:
-    return float(multiclass_accuracy(*_classes(outputs, y), "micro", validate_args=False))
+    return float((_predicted(outputs) == y).count_nonzero() / len(y))
 
 
 def macro_f1(outputs: Tensor, y: Tensor) -> float:
-    return float(multiclass_f1_score(*_classes(outputs, y), "macro", validate_args=False))
+    """Over the classes that are predicted or true somewhere. A new export may have some that the model lacks."""
+    predicted = _predicted(outputs)
+    either = torch.cat([predicted, y]).bincount()
+    return float((2 * y[predicted == y].bincount(minlength=len(either)) / either).nanmean())
 
 
 def roc_auc(logits: Tensor, y: Tensor) -> float:
     """For two classes. The logits' difference ranks as the probability does, and never saturates."""
+    from torchmetrics.functional.classification import binary_auroc
+
     if y.min() == y.max():
         raise GraphoodError(f"ROC-AUC needs both classes, and the {len(y)} nodes to score have one")
     return float(binary_auroc(_ranks(logits[:, 1] - logits[:, 0]), y.cpu(), validate_args=False))

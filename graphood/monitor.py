@@ -23,19 +23,20 @@ from graphood.data.sources.user_tables import UserTables
 from graphood.errors import GraphoodError, within_memory
 from graphood.files import write_text
 from graphood.fit.fitter import Fitter
+from graphood.graph.budget import limited
 from graphood.model.evaluation import planted_faults
 from graphood.model.examination import Examination, Request
 from graphood.model.file import load_model, save_model
 from graphood.model.frames import adapted_columns, plain, prediction_table
 from graphood.model.model import Model
 from graphood.model.training import Origin, assemble
-from graphood.options import Count, Rate, Seed, checked, checked_fields
+from graphood.options import Bytes, Count, Location, Rate, Seed, checked, checked_fields
 from graphood.trust.checks import Limits
 from graphood.trust.quality import quality
 
 Options = Mapping[str, Any] | None
 FOR_FITTING = ("nodes", "edges", "predictions", "network", "schema", "time", "periods", "domain", "source", "targets")
-FOR_COMMANDS = ("output_dir", "plots", "logger", "checkpoint", "previous", "answers")
+FOR_COMMANDS = ("output_dir", "output_format", "plots", "logger", "checkpoint", "previous", "answers")
 FOR_SCORING = {"false_alarm_rate": Rate, "coverage": Rate, "probabilities": bool}
 _TURN = threading.RLock()
 
@@ -75,7 +76,7 @@ class Monitor:
         from graphood.config.for_api import fitting_job
         from graphood.jobs.in_memory import fit_in_memory
 
-        with _contained():
+        with _contained(options) as options:
             _refuse(options, "fit", lambda key: key.split(".")[0] in FOR_COMMANDS)
             given: dict[str, Any] = {"false_alarm_rate": false_alarm_rate, "seed": seed}
             given |= {key: value for key, value in (("dataset.label", label), ("classifier", classifier)) if value}
@@ -122,7 +123,7 @@ class Monitor:
         `answers` has the classes of the nodes that `ask` gave, as `{id: class}`, a frame or a path. `only` lists the
         ids to score. `report` is where to write the page.
         """
-        with _contained():
+        with _contained(options) as options:
             _refuse(
                 options,
                 "score",
@@ -157,7 +158,7 @@ class Monitor:
         self, nodes: Any, edges: Any = None, *, count: int = 50, predictions: Any = None, options: Options = None
     ) -> list[Any]:
         """The ids of the nodes to label. A model and a graph always give the same, and a larger `count` adds more."""
-        with _contained():
+        with _contained(options) as options:
             _refuse(options, "ask", lambda key: not _is_for_reading(key))
             unseen, count = self._read(nodes, edges, predictions, options)[0], checked(count, Count, "count")
             return unseen.graph.node_ids[Examination.of(self.model, unseen, Request()).ask(count).numpy()].tolist()
@@ -173,7 +174,7 @@ class Monitor:
         options: Options = None,
     ) -> pd.DataFrame:
         """The rows of `predictions.csv`. Its `attrs` hold the `action`, and with labels the accuracies."""
-        with _contained():
+        with _contained(options) as options:
             others = {key: value for key, value in (options or {}).items() if not _is_for_reading(key)}
             adapter = Auto() if adapter == "auto" and others.keys() <= {"seed"} else adapter  # it needs no config
             working = (
@@ -241,10 +242,17 @@ def _refuse(options: Options, call: str, is_idle: Any) -> None:
 
 
 @contextmanager
-def _contained() -> Iterator[None]:
-    """The caller's random numbers and gradient mode stay as they were. Threads take turns with those."""
-    with _TURN, torch.random.fork_rng(), torch.inference_mode(False), torch.enable_grad(), within_memory():
-        yield
+def _contained(options: Options = None) -> Iterator[dict[str, Any]]:
+    """The caller's random numbers and gradient mode stay as they were. Threads take turns with those.
+
+    Gives the options that are not about memory.
+    """
+    others = dict(options or {})
+    limit = checked(others.pop("memory_limit", None), Bytes | None, "memory_limit")
+    folder = checked(others.pop("scratch_dir", None), Location | None, "scratch_dir")
+    with _TURN, torch.random.fork_rng(), torch.inference_mode(False), torch.enable_grad():  # noqa: SIM117
+        with within_memory(), limited(limit, folder):
+            yield others
 
 
 def _warn(notes: list[str]) -> None:

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, ByteSize, Field, TypeAdapter, ValidationError
 
 from graphood.errors import GraphoodError
 
@@ -28,6 +28,9 @@ Names = Annotated[list[str], Field(min_length=1)]
 Isolated = Literal["keep", "shrink"]
 Location = Annotated[
     Path, BeforeValidator(lambda value: Path(value).expanduser() if isinstance(value, str) and value else value)
+]
+Bytes = Annotated[  # as 4GiB or 500MB
+    Count, BeforeValidator(lambda value: int(_adapter(ByteSize).validate_python(value)))
 ]
 Span = Annotated[list[int], Field(min_length=2, max_length=2)]  # first and last
 Name = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]

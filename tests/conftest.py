@@ -20,6 +20,7 @@ settings.load_profile("quick")
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GRAPHOOD_DATA", str(tmp_path / "data"))
+    monkeypatch.setattr("graphood.graph.budget.user_cache_path", lambda name: tmp_path / "cache")
     monkeypatch.delenv("WANDB_MODE", raising=False)
 
 

@@ -18,7 +18,7 @@ from graphood.data.scenario import stream
 from graphood.errors import Diverged
 from graphood.fit.fitter import Fitter
 from graphood.graph import Graph
-from graphood.memory import require_memory
+from graphood.graph.budget import make_room
 from graphood.metrics import central_moments, cmd, require_finite
 from graphood.nn.backbones import Backbone, Forward
 from graphood.nn.functional import frozen
@@ -85,7 +85,7 @@ def _unadapted(model: Subject, graph: Graph) -> tuple[Tensor, dict[str, float]]:
 
 def check_memory(adapter: Adapter, backbone: Backbone, graph: Graph, fitter: Fitter) -> None:
     work = f"{type(adapter).__name__} on {graph.name}"
-    require_memory(adapter.footprint(backbone, graph), work, "use adapter=align or adapter=goat", fitter.device)
+    make_room(adapter.footprint(backbone, graph), work, "use adapter=align or adapter=goat", fitter.device)
 
 
 def summarised(rows: Mapping[str, Row], metric: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from torch import Tensor
 from graphood.data.dataset import UNKNOWN, Nodes
 from graphood.data.scenario import Development
 from graphood.graph.edges import Edges
+from graphood.graph.rows import selected
 
 STEPS = 10
 STRENGTHS = (0.5, 0.0, 0.7, 0.9)  # the first stands unless validation nodes clearly prefer another
@@ -67,4 +68,5 @@ def class_ends(group: Sequence[Nodes]) -> Tensor:
     y, index = group[0].y.new_full((group[0].graph.num_nodes,), UNKNOWN), group[0].graph.edges.index
     for nodes in group:
         y[nodes.index] = nodes.y
-    return y[index[:, (y != UNKNOWN)[index].all(dim=0)]]
+    ends = y.int()[index]
+    return selected(ends, (ends != UNKNOWN).all(dim=0))

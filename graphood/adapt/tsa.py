@@ -1,4 +1,4 @@
-"""TSA (Hsu et al., 2025): edges reweighted until each class's neighbours are mixed as in the source."""
+"""TSA (github.com/Graph-COM/TSA): edges reweighted until each class's neighbours are mixed as in the source."""
 
 import math
 from dataclasses import dataclass

@@ -12,6 +12,7 @@ from graphood.classify.inputs import Inputs, View
 from graphood.classify.linear import Linear
 from graphood.data.dataset import Nodes
 from graphood.graph import Graph
+from graphood.graph.rows import by_rows
 from graphood.graph.sparse import SparseMatrix
 from graphood.nn.convex import minimise, picked, temperatures
 from graphood.nn.part import Part
@@ -81,12 +82,14 @@ class Committee(Part, kind="committee"):
     def _others(self, view: View) -> Iterator[Tensor]:
         linear = [member(view) for member in self.linear.values()]
         yield from linear
-        graph, votes = view.graph, []
-        count = ON_LARGE.trees if graph.is_large else None
-        for rows in (slice(start, start + ROWS) for start in range(0, graph.num_nodes, ROWS)):
-            plain, some = _plain(view, rows, graph.edges.mean().slice_rows(rows)), [one[rows] for one in linear]
-            votes.append([self._forest(name)(_for_trees(name, plain, some), count) for name in self._grown])
-        yield from map(torch.cat, zip(*votes, strict=True))
+        graph, count = view.graph, ON_LARGE.trees if view.graph.is_large else None
+        mean = graph.edges.mean()
+
+        def votes(rows: slice) -> Tensor:
+            plain, some = _plain(view, rows, mean.slice_rows(rows)), [one[rows] for one in linear]
+            return torch.stack([self._forest(name)(_for_trees(name, plain, some), count) for name in self._grown], 1)
+
+        yield from by_rows(votes, graph.num_nodes, ROWS).unbind(1)
 
     def _fit_mix(self, members: Tensor, y: Tensor, counted: Tensor) -> Tensor:
         """A member that saw a label has no vote on it."""

@@ -42,7 +42,10 @@ def _exit_after(command: str, arguments: Sequence[str]) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal may lack ±
     gc.set_threshold(50_000)  # the libraries' million objects are else swept again and again as they are imported
-    sys.exit(execute(command, arguments))
+    status = execute(command, arguments)
+    if "triton" not in sys.modules:  # which would list what is left as leaks
+        gc.freeze()  # the last sweep takes a fifth of a small job's time
+    sys.exit(status)
 
 
 def execute(command: str, arguments: Sequence[str]) -> int:
@@ -50,6 +53,7 @@ def execute(command: str, arguments: Sequence[str]) -> int:
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # torch then takes huge pages, and large graphs fault far less
     os.environ.setdefault("MKL_CBWR", "AUTO,STRICT")  # products then do not depend on the number of threads
     os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # Apple's GPUs lack some operators
+    os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")  # DDP has advice that does not apply
     try:
         match command:
             case _ if command in JOBS:

@@ -13,6 +13,7 @@ PATHS = (
     "data_dir",
     "output_dir",
     "weights_dir",
+    "scratch_dir",
     "previous",
     "answers",
     "dataset.nodes",

@@ -8,12 +8,15 @@ from typing import Any, Literal
 import torch
 
 from graphood.errors import GraphoodError
+from graphood.fit.cluster import Cluster
+from graphood.graph.rows import sharing
 from graphood.options import Count
 
 
 @dataclass
 class Fitter:
-    """`auto` is a CUDA GPU if there is one, else the CPU. `devices=None` is all GPUs, or two processes on the CPU.
+    """`auto` is a CUDA GPU if there is one, else the CPU. `devices=None` is all GPUs, or two processes on the CPU;
+    or, under torchrun or Slurm, the processes that were started.
 
     A Trainer serves one fit, so its class, its further `options` and its `callbacks` come from calls.
     """
@@ -37,9 +40,14 @@ class Fitter:
             raise GraphoodError("trainer=gpu needs a CUDA device, and torch finds none")
         if self.accelerator == "mps" and not torch.backends.mps.is_available():
             raise GraphoodError("trainer=mps needs an Apple GPU, and torch finds none")
+        self.cluster = None if self.devices else Cluster.found()
         self.processes = self.devices or (gpus if self.accelerator == "cuda" else 2)
-        if self.processes > (most := {"cuda": gpus, "mps": 1}.get(self.accelerator, self.processes)):
-            raise GraphoodError(f"trainer.devices={self.processes}, but torch finds {most}")
+        if self.cluster:
+            self.processes, self.index = self.cluster.size, self.cluster.local_rank
+        if (local := self.cluster.local_size if self.cluster else self.processes) > (
+            most := {"cuda": gpus, "mps": 1}.get(self.accelerator, local)
+        ):
+            raise GraphoodError(f"trainer.devices={local}, but torch finds {most}")
         if self.mixed_precision is None:
             on_gpu = self.accelerator == "cuda"
             self.mixed_precision = on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
@@ -66,11 +74,12 @@ class Fitter:
         """`data` is a `GraphDataModule`, or the `Graph` that an adapter's module trains on."""
         from graphood.fit.trainer import fit
 
-        fit(self, module, data, resume)
+        with sharing.set(False):  # each process has samples of its own
+            fit(self, module, data, resume)
 
     def map[T](self, work: Callable[[Fitter, str], T], names: Sequence[str]) -> list[T]:
         """`work(device, name)` for each name, shared out among the devices."""
-        if min(self.processes, len(names)) <= 1:
+        if self.cluster or min(self.processes, len(names)) <= 1:  # a cluster shares out rows
             return [work(self.alone(), name) for name in names]
         from graphood.fit.trainer import share_out
 

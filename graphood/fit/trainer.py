@@ -81,6 +81,9 @@ def build(fitter: Fitter, rounds: int, trains: bool, folder: Path, resume: Resum
         "enable_progress_bar": any(isinstance(one, ProgressBar) for one in chosen),
         "enable_model_summary": False,
     }
+    if cluster := fitter.cluster:
+        defaults |= {"devices": cluster.local_size, "num_nodes": cluster.size // cluster.local_size}
+        defaults["strategy"], defaults["plugins"][0] = "ddp_find_unused_parameters_true", cluster.plugin()
     try:
         return (fitter.trainer() if fitter.trainer else Trainer)(**defaults | options)
     except (TypeError, ValueError, ImportError) as error:
@@ -108,6 +111,9 @@ def fit(fitter: Fitter, module: Stepwise, data: GraphDataModule | Graph, resume:
             if "Early stopping conditioned" not in str(error):
                 raise
             raise GraphoodError(_line(error)) from error
+    if fitter.cluster:  # each process has its own BatchNorm statistics, and all must score alike
+        for tensor in (*module.parameters(), *module.buffers()):
+            torch.distributed.broadcast(tensor.detach(), 0)
     replay(fitter.logger if fitter.processes > 1 else None, module.history)
     module.trainer = data.trainer = None
     del trainer

@@ -1,6 +1,6 @@
 """A graph's edges, and the sparse operators that are built from them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import Any
@@ -9,6 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from graphood.graph import disk
+from graphood.graph.rows import selected
 from graphood.graph.sparse import Pattern, SparseMatrix
 
 
@@ -108,9 +110,15 @@ class Edges:
         """Something that follows from the links alone. It is built once, for all their weightings."""
         return _once(self._patterns, key, build)
 
+    def ends_among(self, nodes: Tensor) -> Tensor:
+        """2 x E: whether each end is one of the nodes."""
+        mask = torch.zeros(self.num_nodes, dtype=torch.bool, device=self.index.device)
+        return mask.index_fill_(0, nodes, True)[self.index]
+
     def without(self, dropped: Tensor) -> Edges:
         """Less the edges of a mask."""
-        return Edges(self.index[:, ~dropped], self.num_nodes, None if self.weight is None else self.weight[~dropped])
+        weight = None if self.weight is None else selected(self.weight, ~dropped)
+        return Edges(selected(self.index, ~dropped), self.num_nodes, weight)
 
     def present(self) -> Edges:
         """Less those of weight 0, which a layer that reads no weights would still follow."""
@@ -126,28 +134,37 @@ class Edges:
         """Each edge once in each direction."""
         if self.weight is None and "undirected" in self._patterns:
             return self
-        weight = None if self.weight is None else self.weight.repeat(2)
-        edges = Edges(torch.cat([self.index, self.index.flip(0)], dim=1), self.num_nodes, weight).simple()
+        edges = self.simple(both_ways=True)
         edges._patterns["undirected"] = True
         return edges
 
-    def simple(self) -> Edges:
+    def simple(self, both_ways: bool = False) -> Edges:
         """Each edge once, in order, and no self-loops. Repeats keep their largest weight."""
-        source, target = self.index.cpu().numpy()
-        keep = source != target
-        keys, weight = source * self.num_nodes, None
-        keys += target
-        keys = keys[keep]
-        if self.weight is None:
-            keys.sort()  # NumPy's is several times faster than torch's
-            keys = keys[np.append(keys[:-1] != keys[1:], True)[: len(keys)]]
-        else:
-            keys, position = np.unique(keys, return_inverse=True)
-            repeats, places = self.weight.cpu()[keep], torch.from_numpy(position)
-            weight = repeats.new_zeros(len(keys)).scatter_reduce(0, places, repeats, "amax")
-        index = np.empty((2, len(keys)), dtype=np.int64)
-        np.divmod(keys, self.num_nodes, out=(index[0], index[1]))
+        ends = self.index.cpu().numpy()
+        ways = [ends, ends[::-1]] if both_ways else [ends]
+        parts = [(way[:, block], block) for way in ways for block in disk.blocks(len(self))]
+        keys, weight = _distinct((_keys(part)[part[0] != part[1]] for part, _ in parts), len(ways) * len(self)), None
+        if self.weight is not None:
+            weight = torch.zeros(len(keys), dtype=self.weight.dtype, device="cpu")
+            for part, block in parts:
+                order = np.flatnonzero(part[0] != part[1])
+                order = order[_keys(part)[order].argsort()]  # a search for sorted keys stays in the cache
+                places = torch.from_numpy(keys.searchsorted(_keys(part)[order]))
+                weight.scatter_reduce_(0, places, self.weight[block].cpu()[torch.from_numpy(order)], "amax")
+        index = disk.empty((2, len(keys)), np.int64)
+        np.right_shift(keys, 32, out=index[0])
+        np.bitwise_and(keys, 2**32 - 1, out=index[1])
         return Edges(torch.from_numpy(index), self.num_nodes, weight).to(self.index.device)
+
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether each edge comes as often as its reverse."""
+        if "undirected" in self._patterns:
+            return True
+        forward, backward = (self.index[0] << 32 | self.index[1]).cpu(), (self.index[1] << 32 | self.index[0]).cpu()
+        for keys in (forward, backward):
+            keys.numpy().sort()
+        return torch.equal(forward, backward)
 
     def to(self, device: torch.device) -> Edges:
         return replace(
@@ -162,17 +179,48 @@ class Edges:
         lacking[self.index[0, self._loops()]] = False
         return torch.cat([self.index.int(), lacking.nonzero().T.int().expand(2, -1)], dim=1)
 
+    def _as_listed(self, name: str) -> Pattern:
+        """`undirected` leaves the edges as sorting would. A row's loop comes last."""
+        (source, target), size = self.index, self.num_nodes
+        nodes = torch.arange(size + 1, device=source.device)
+        crow = torch.searchsorted(source, nodes, out_int32=True)
+        if name == "plain":
+            return Pattern(crow, target.int(), (size, size))
+        crow, col = crow + nodes.int(), crow.new_empty(len(self) + size)
+        col[crow[1:] - 1] = nodes[:-1].int()
+        for block in disk.blocks(len(self)):
+            places = torch.arange(block.start, block.stop, device=source.device).add_(source[block])
+            col.index_copy_(0, places, target[block].int())
+        return Pattern(crow, col, (size, size))
+
     def _matrix(self, name: str, index: Callable[[], Tensor]) -> SparseMatrix:
         def sort() -> tuple[Pattern, Tensor]:
             source, target = index()
             return Pattern.sort(target, source, (self.num_nodes, self.num_nodes))
 
         if self.weight is None:  # then neither the order nor the ones need memory
-            pattern = _once(self._patterns, f"{name}, unweighted", lambda: sort()[0])
+            tidy = "undirected" in self._patterns
+            pattern = _once(self._patterns, f"{name}, unweighted", lambda: self._as_listed(name) if tidy else sort()[0])
             return SparseMatrix(pattern, torch.ones(1, device=self.index.device).expand(len(pattern.col)))
         pattern, order = _once(self._patterns, name, sort)
         added_loops = self.weight.new_ones(len(order) - len(self))
         return SparseMatrix(pattern, torch.cat([self.weight, added_loops]).index_select(0, order))
+
+
+def _keys(ends: np.ndarray) -> np.ndarray:
+    return ends[0].astype(np.int64, copy=False) << 32 | ends[1]
+
+
+def _distinct(parts: Iterable[np.ndarray], most: int) -> np.ndarray:
+    """In order. NumPy's sort is several times faster than torch's, and works in place."""
+    keys, filled, count, last = disk.empty((most,), np.int64), 0, 0, -1
+    for part in parts:
+        keys[filled : (filled := filled + len(part))] = part
+    keys[:filled].sort()
+    for block in disk.blocks(filled):
+        new, last = keys[block][np.diff(keys[block], prepend=last) != 0], keys[block.stop - 1]
+        keys[count : (count := count + len(new))] = new
+    return keys[:count]
 
 
 def _inverse(degree: Tensor, power: float = 1) -> Tensor:

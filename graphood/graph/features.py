@@ -1,12 +1,14 @@
 """Node features, dense or sparse, and what works alike on both."""
 
 from collections.abc import Callable
+from itertools import accumulate
 
 import numpy as np
 import scipy.sparse
 import torch
 from torch import Tensor
 
+from graphood.graph.disk import blocks
 from graphood.graph.sparse import SparseMatrix
 
 Features = Tensor | SparseMatrix
@@ -20,10 +22,14 @@ CHUNK = 8192  # rows at a time, where a whole array would be a temporary
 def as_features(x: np.ndarray | scipy.sparse.sparray) -> Features:
     """An N x d array, in whichever layout multiplies faster."""
     sparse = scipy.sparse.issparse(x)
-    filled = x.size if sparse else np.count_nonzero(x)
-    if filled <= SPARSE_UP_TO * x.shape[0] * x.shape[1]:
+    counts = [x.size] if sparse else (int(np.count_nonzero(x[rows] != 0)) for rows in blocks(x.shape[0], CHUNK))
+    if all(is_sparse(filled, x.shape) for filled in accumulate(counts)):
         return SparseMatrix.from_scipy(x)
     return torch.as_tensor(scipy.sparse.csr_array(x).toarray() if sparse else x, dtype=torch.float32).contiguous()
+
+
+def is_sparse(filled: int, shape: tuple[int, ...]) -> bool:
+    return filled <= SPARSE_UP_TO * shape[0] * shape[1]
 
 
 def as_array(x: Features) -> np.ndarray | scipy.sparse.csr_array:

@@ -11,8 +11,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from graphood.errors import GraphoodError
+from graphood.graph import disk
+from graphood.graph.rows import by_rows, sharing
 
 MANY_ENTRIES = 4_000_000  # from here on, memory counts for more than the time to rebuild an array
+ROWS = 2**16  # at a time, of a large matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,8 @@ class Pattern:
     def sort(cls, row: Tensor, col: Tensor, shape: tuple[int, int]) -> tuple[Pattern, Tensor]:
         """The pattern of unordered entries, and the order in which it holds them."""
         row, col = row.int().contiguous(), col.int().contiguous()
+        if row.is_cpu and disk.scratch.get():
+            return cls._sort_on_disk(row.numpy(), col, shape)
         if row.is_cpu:  # SciPy's transpose is a counting sort, in a third of the time and memory of torch's
             arrays = (col.numpy(), row.numpy(), np.arange(len(row) + 1, dtype=np.int32))
             by_row = scipy.sparse.csr_array(arrays, shape=(len(row), shape[0])).tocsc()
@@ -40,12 +45,27 @@ class Pattern:
         crow = torch.searchsorted(row, torch.arange(shape[0] + 1, dtype=row.dtype, device=row.device), out_int32=True)
         return cls(crow, col[order], shape), order.int()
 
+    @classmethod
+    def _sort_on_disk(cls, row: np.ndarray, col: Tensor, shape: tuple[int, int]) -> tuple[Pattern, Tensor]:
+        """NumPy sorts in place, so each entry's row and position go into one number."""
+        keys = disk.empty(row.shape, np.int64)
+        for block in disk.blocks(len(row)):
+            keys[block] = row[block].astype(np.int64) << 32 | np.arange(block.start, block.stop)
+        keys.sort()
+        crow = torch.from_numpy(keys.searchsorted(np.arange(shape[0] + 1) << 32)).int()
+        order = torch.from_numpy(keys).int()
+        return cls(crow, col.index_select(0, order), shape), order
+
     @property
     def row(self) -> Tensor:
         return self._kept_rows if len(self.col) < MANY_ENTRIES else self._rows()
 
     def _rows(self) -> Tensor:
-        return torch.repeat_interleave(self.crow.diff(), output_size=len(self.col))
+        rows = torch.empty_like(self.col)
+        for block in disk.blocks(self.shape[0], ROWS):
+            crow = self.crow[block.start : block.stop + 1]
+            rows[crow[0] : crow[-1]] = torch.repeat_interleave(crow.diff()).add_(block.start)
+        return rows
 
     _kept_rows = cached_property(_rows)
 
@@ -118,6 +138,13 @@ class SparseMatrix:
 
 
 def _product(matrix: SparseMatrix, dense: Tensor) -> Tensor:
+    if not (disk.scratch.get() or sharing.get()):
+        return _bags(matrix, dense)
+    dense = dense.detach().contiguous()
+    return by_rows(lambda rows: _bags(matrix.slice_rows(rows), dense), matrix.shape[0], ROWS)
+
+
+def _bags(matrix: SparseMatrix, dense: Tensor) -> Tensor:
     # A weighted bag of embeddings is a CSR product, and on the CPU 2-3 times faster than torch's own.
     return F.embedding_bag(
         matrix.pattern.col,

@@ -86,7 +86,8 @@ class Adaptation(Job):
             tables = [adaptation_table(metrics)]
             tables += [quality_table(metrics["quality"])] if model.schema and metrics["quality"] else []
 
-            write_tables(self.output_dir / "predictions.csv", (table for one in results for table in one.predictions))
+            predictions = (table for one in results for table in one.predictions)
+            write_tables(self.output_dir / f"predictions.{self.output_format}", predictions)
             sections = [section for one in results for section in one.sections]
             figures = {} if self.plots == "none" else _figures(metrics, results)
             return run.publish(run.title("adapter"), sections, metrics, tables, figures)

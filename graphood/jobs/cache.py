@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from graphood.errors import reading
+from graphood.graph.budget import limited
 from graphood.jobs.fingerprint import code_hash, digest
 from graphood.jobs.folder import CONFIG, INCIDENTAL, METRICS, same_config
 from graphood.jobs.job import Job
@@ -17,13 +18,17 @@ from graphood.model.file import MODULES, load_model
 def move_to_own_folder(job: Job, parent: Path) -> None:
     description = job.description
     config = {key: value for key, value in description.config.items() if key not in INCIDENTAL}
-    data, _ = load(job, load_model(job.checkpoint) if job.checkpoint else None)
     start = job.checkpoint and hashlib.sha256(job.checkpoint.read_bytes()).hexdigest()
     names = [description.choices.get(group) for group in ("dataset", "shift", "backbone", "method", "adapter")]
     words = re.sub(r"[^\w-]", "_", "-".join(filter(None, names)))
     code = code_hash(config, *(MODULES.values() if job.checkpoint else ()))  # a file may hold any kind
-    job.output_dir = parent / f"{words}-seed{job.seed}-{digest(config, data.hash, start, code)[:12]}"
+    job.output_dir = parent / f"{words}-seed{job.seed}-{digest(config, _data_hash(job), start, code)[:12]}"
     description.config["output_dir"] = str(job.output_dir)
+
+
+def _data_hash(job: Job) -> str:
+    with limited(job.memory_limit, job.scratch_dir):
+        return load(job, load_model(job.checkpoint) if job.checkpoint else None)[0].hash
 
 
 def is_done(job: Job) -> bool:
@@ -36,5 +41,4 @@ def earlier_result(job: Job) -> dict[str, Any] | None:
         return None
     with reading(job.output_dir / METRICS):
         metrics = json.loads((job.output_dir / METRICS).read_bytes())
-    data, _ = load(job, load_model(job.checkpoint) if job.checkpoint else None)
-    return metrics if metrics.get("data_hash") == data.hash else None
+    return metrics if metrics.get("data_hash") == _data_hash(job) else None

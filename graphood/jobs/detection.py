@@ -84,7 +84,7 @@ class Training(Job):
             if earlier:
                 metrics["previous"], note = compared(earlier.model, model, source, self.data_dir, development.train[0])
                 metrics["notes"].append(note)
-            write_tables(self.output_dir / "scores.csv", rows)
+            write_tables(self.output_dir / f"scores.{self.output_format}", rows)
             figures = _figures(fitted, evaluation) if test.targets and self.plots != "none" else {}
             if self.plots == "all" and fitted.method and test.targets:
                 figures |= gold_figures(fitted.method, next(iter(test.targets.values())))

@@ -13,10 +13,18 @@ from graphood.files import locked, write_json, write_text
 METRICS_VERSION = 1
 CONFIG, METRICS, FAILURE, PROGRESS = "config.yaml", "metrics.json", "failed.txt", "resume.ckpt"
 ASK, ANSWERS = "ask.csv", "answers.csv"
-TABLES = ("scores.csv", "predictions.csv", "search.csv", "metrics.csv", ASK, ANSWERS)
+BY_NODE = tuple(f"{name}.{ending}" for name in ("scores", "predictions") for ending in ("csv", "parquet"))
+TABLES = (*BY_NODE, "search.csv", "metrics.csv", ASK, ANSWERS)
 PLOTS = ("energies", "roc", "gains", "shift", "spectra", "moments", "latents", "logits")
 OUTPUTS = (CONFIG, METRICS, PROGRESS, "model.ckpt", "report.html", *TABLES, *(f"{name}.png" for name in PLOTS))
-INCIDENTAL = ("output_dir", "data_dir", "weights_dir", "logger")  # these change no result
+INCIDENTAL = (
+    "output_dir",
+    "data_dir",
+    "weights_dir",
+    "scratch_dir",
+    "memory_limit",
+    "logger",
+)  # these change no result
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from graphood.data.scenario import Shift
 from graphood.data.split import Splitter
 from graphood.fit.fitter import Fitter
 from graphood.nn.backbones import Backbone
-from graphood.options import Location, Rate, Seed
+from graphood.options import Bytes, Location, Rate, Seed
 
 
 @dataclass
@@ -54,6 +54,9 @@ class Job:
     data_dir: Location
     output_dir: Location
     weights_dir: Location | None
+    output_format: Literal["csv", "parquet"]
+    memory_limit: Bytes | None
+    scratch_dir: Location | None
     checkpoint: Location | None
     classifier: Literal["committee", "backbone"]
     answers: Location | None

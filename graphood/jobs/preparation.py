@@ -12,10 +12,10 @@ from graphood.data.shifts.domain import DomainShift
 from graphood.data.shifts.none import NoShift
 from graphood.data.shifts.time import TimeShift
 from graphood.errors import GraphoodError
+from graphood.graph.budget import job_bytes, make_room
 from graphood.jobs.job import Job
 from graphood.jobs.loading import Data, load
 from graphood.jobs.training import check_training, train
-from graphood.memory import require_memory
 from graphood.model.file import load_model
 from graphood.model.model import Model
 from graphood.model.training import Origin, assemble
@@ -151,8 +151,9 @@ def _check_scoring(job: Job, backbone: Backbone, scenario: Scenario) -> None:
     graph = max((n.graph for n in (*scenario.development.train, *scenario.test.held_out)), key=lambda g: g.num_nodes)
     widths = [one.weight.shape[1] + one.width for one in backbone.modules() if isinstance(one, Layer)]
     needed = 4 * graph.num_nodes * max(widths, default=0) + 24 * len(graph.edges)
+    later = max(0, job_bytes(graph.num_nodes, 0, len(graph.edges) / 2) - needed)
     remedy = "lower backbone.hidden" + ("" if job.trainer.accelerator == "cpu" else ", or use trainer=cpu")
-    require_memory(needed, f"scoring {graph.name}", remedy, job.trainer.device)
+    make_room(needed, f"scoring {graph.name}", remedy, job.trainer.device, later)
 
 
 def fit(job: Job, prepared: Prepared, resumable: bool = False) -> Fitted:

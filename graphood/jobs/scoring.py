@@ -77,7 +77,7 @@ class Scoring(Job):
                 notes += [f"the adapter on {name}: {row['action']}" for name, row in metrics["adapted"].items()]
 
             rows = [one.table(**columns) for one, columns in zip(examined, added, strict=True)]
-            write_tables(self.output_dir / "scores.csv", rows)
+            write_tables(self.output_dir / f"scores.{self.output_format}", rows)
             if answers:
                 write_tables(self.output_dir / ANSWERS, [one.frame() for one in answers.values()])
             if self.ask:

@@ -1,14 +1,19 @@
 """What all runs do first and last."""
 
+import io
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from graphood.data.answers import Answers, read_answers
+from graphood.errors import GraphoodError
 from graphood.files import atomically, write_text
+from graphood.fit.cluster import of_all
 from graphood.graph import Graph
+from graphood.graph.budget import limited
 from graphood.jobs.folder import claim, write_metrics
 from graphood.jobs.job import Job
 from graphood.jobs.logs import log_results, opened
@@ -87,15 +92,38 @@ def start(job: Job, overwrite: bool = False) -> Iterator[Run]:
     name = " ".join(f"{key}={value}" for key, value in description.overrides.items() if key != "output_dir")
     if description.sweep:
         reset_peak_memory()
-    with claim(job.output_dir, description.record, overwrite):
+    with (
+        limited(job.memory_limit, job.scratch_dir),
+        _in_cluster(job) as folder,
+        claim(job.output_dir, description.record, overwrite),
+    ):
         prepared = prepare(job)
+        if job.trainer.cluster and len({*of_all(prepared.data.hash)}) > 1:
+            raise GraphoodError("the processes read different data; give all of them the same files")
         if prepared.dataset.schema and not job.checkpoint:
             print(column_table(prepared.dataset.schema), end="\n\n", flush=True)
         with opened(
             job.logger, job.output_dir, prepared.settings, name[:120] or "defaults", description.sweep
         ) as logger:
-            job.trainer = replace(job.trainer, logger=logger, folder=job.output_dir)
+            job.trainer = replace(job.trainer, logger=logger, folder=folder)
             try:
                 yield Run(job, prepared)
             finally:
                 job.trainer = job.trainer.unlogged()
+
+
+@contextmanager
+def _in_cluster(job: Job) -> Iterator[Path]:
+    """Gives the run folder. The first process writes it, and what the others print and write is thrown away."""
+    if not job.trainer.cluster:
+        yield job.output_dir
+        return
+    with job.trainer.cluster.joined(job.trainer.device) as rank, ExitStack() as stack:
+        folder = of_all(job.output_dir.resolve())[0]
+        if rank:
+            if job.output_dir.resolve() != folder:
+                with suppress(OSError):
+                    job.output_dir.rmdir()  # Hydra made it, named by this process's clock
+            job.output_dir, job.logger = Path(stack.enter_context(TemporaryDirectory())), None
+            stack.enter_context(redirect_stdout(io.StringIO()))
+        yield folder

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from graphood.data.scenario import Development
 from graphood.errors import GraphoodError
+from graphood.graph.budget import make_room
 from graphood.jobs.fingerprint import code_hash, digest, nodes_hash
 from graphood.jobs.folder import PROGRESS
 from graphood.jobs.job import Job
-from graphood.memory import require_memory
 from graphood.nn.storage import load_tensors, save_tensors
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def check_training(job: Job, method: Method, development: Development) -> None:
     remedy = (
         "use sampling.mode=neighbours" if method.takes_samples else "use a method that takes samples, as fusion does"
     )
-    require_memory(needed, "training on the whole graph", remedy, job.trainer.device)
+    make_room(needed, "training on the whole graph", remedy, job.trainer.device)
 
 
 def train(job: Job, method: Method, development: Development, data_hash: str | None) -> float:
@@ -55,7 +55,7 @@ def train(job: Job, method: Method, development: Development, data_hash: str | N
         replay(job.trainer.logger, method.history)
         return kept["seconds"]
     started = time.perf_counter()
-    resume = Resumable(job.output_dir / PROGRESS, data_hash) if data_hash else None
+    resume = Resumable((job.trainer.folder or job.output_dir) / PROGRESS, data_hash) if data_hash else None
     job.trainer.fit(method, GraphDataModule(development, sampling=job.sampling, seed=job.seed), resume)
     seconds = time.perf_counter() - started
     if path:

@@ -1,7 +1,9 @@
-"""The CSV files with a row for each graph and node."""
+"""The files with a row for each graph and node."""
 
+import json
 from codecs import BOM_UTF8
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -22,10 +24,33 @@ TEXT_COLUMNS = ("graph", "node", "prediction", "before", "after", "adapted_predi
 
 
 def write_tables(path: Path, tables: Iterable[pd.DataFrame]) -> None:
+    """As CSV or as Parquet, by the path's ending."""
+    batches = (table[start : start + ROWS_A_WRITE] for table in tables for start in range(0, len(table), ROWS_A_WRITE))
     with atomically(path) as file:
-        for number, table in enumerate(tables):
-            for start in range(0, len(table), ROWS_A_WRITE):
-                _write(file, table[start : start + ROWS_A_WRITE], header=number == start == 0)
+        if path.suffix == ".parquet":
+            _write_parquet(file, batches)
+        else:
+            for number, rows in enumerate(batches):
+                _write(file, rows, header=not number)
+
+
+def _write_parquet(file: BinaryIO, batches: Iterator[pd.DataFrame]) -> None:
+    """Text is as it was read, since no spreadsheet runs it. `candidates` is a list."""
+    from pyarrow.parquet import ParquetWriter
+
+    def column(name: str, cells: pd.Series) -> pa.Array:
+        if not isinstance(cells.dtype, pd.CategoricalDtype):
+            return pa.array(cells).cast(pa.string()) if cells.dtype.kind == "O" else pa.array(cells)
+        words, codes = list(cells.cat.categories), cells.cat.codes.to_numpy()
+        if name == "candidates":
+            return pa.array(map(json.loads, words), pa.list_(pa.string())).take(codes)
+        return pa.array(words, pa.string()).take(codes)
+
+    tables = (pa.table({name: column(name, cells) for name, cells in rows.items()}) for rows in batches)
+    first = next(tables, pa.table({}))
+    with ParquetWriter(file, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table.cast(first.schema))
 
 
 def write_questions(path: Path, ids: np.ndarray, cells: pd.DataFrame | None) -> None:
@@ -66,9 +91,14 @@ def _quoted(cells: pd.Series) -> pd.Series:
 
 def flagged_before(path: Path) -> dict[str, pd.Series]:
     """By graph, the ids that an earlier `scores.csv` flags, as they are written. `path` is the file or its folder."""
-    path = path / "scores.csv" if path.is_dir() else path
+    if path.is_dir():
+        path = path / "scores.parquet" if (path / "scores.parquet").exists() else path / "scores.csv"
+    columns = ["graph", "node", "flagged"]
     with reading(path):
-        table = pd.read_csv(path, usecols=["graph", "node", "flagged"], dtype=str, keep_default_na=False)
+        if path.suffix == ".parquet":
+            table = pd.read_parquet(path, columns=columns).astype(str).apply(as_text)
+        else:
+            table = pd.read_csv(path, usecols=columns, dtype=str, keep_default_na=False)
     return {name: rows["node"][rows["flagged"] == "1"] for name, rows in table.groupby("graph")}
 
 

@@ -323,7 +323,7 @@ def test_scoring_gives_no_advice_and_takes_no_option_that_it_would_ignore(nodes,
 
 
 def test_a_file_that_unpacks_to_too_much_is_refused(monkeypatch):
-    monkeypatch.setattr("graphood.data.tables.delimited.MOST_BYTES", 10**6)
+    monkeypatch.setattr("graphood.data.tables.limits.MOST_UNPACKED", 10**6)
     Path("bomb.gz").write_bytes(gzip.compress(b"1,2\n" * 10**6))
     with pytest.raises(GraphoodError, match="more than 1,000,000 bytes"):
         load(Path("bomb.gz"))

@@ -20,7 +20,7 @@ def drop(graph: Graph, nodes: Tensor, rng: Generator) -> Graph:
     ends = graph.edges.index.sort(dim=0).values
     pairs, pair = (ends[0] * graph.num_nodes + ends[1]).unique(return_inverse=True)
     unlucky = torch.from_numpy(rng.random(len(pairs)) < 0.5)[pair]
-    return _without(graph, unlucky & torch.isin(ends, nodes).any(dim=0))
+    return _without(graph, unlucky & graph.edges.ends_among(nodes).any(dim=0))
 
 
 def rewire(graph: Graph, nodes: Tensor, rng: Generator) -> Graph:
@@ -38,7 +38,7 @@ def spam(graph: Graph, nodes: Tensor, rng: Generator) -> Graph:
 
 def cut(graph: Graph, nodes: Tensor, rng: Generator) -> Graph:
     """The nodes lose all their edges."""
-    return _without(graph, torch.isin(graph.edges.index, nodes).any(dim=0))
+    return _without(graph, graph.edges.ends_among(nodes).any(dim=0))
 
 
 def ring(graph: Graph, nodes: Tensor, rng: Generator) -> Graph:
@@ -49,9 +49,7 @@ def ring(graph: Graph, nodes: Tensor, rng: Generator) -> Graph:
 
 
 def _without(graph: Graph, gone: Tensor) -> Graph:
-    weight = graph.edges.weight
-    kept = Edges(graph.edges.index[:, ~gone], graph.num_nodes, None if weight is None else weight[~gone])
-    return replace(graph, edges=kept)
+    return graph.on(graph.edges.without(gone))
 
 
 def _with(graph: Graph, senders: np.ndarray, receivers: np.ndarray) -> Graph:

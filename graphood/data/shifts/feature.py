@@ -8,7 +8,8 @@ from torch import Tensor
 
 from graphood.data.shifts.perturbation import Perturbation
 from graphood.graph import Graph
-from graphood.graph.features import as_array, as_features
+from graphood.graph.features import as_features
+from graphood.graph.sparse import SparseMatrix
 
 
 class FeatureShift(Perturbation):
@@ -24,4 +25,6 @@ class FeatureShift(Perturbation):
         share = rng.random(len(changed))
         shares[changed] = np.stack([share, 1 - share], axis=1)
         mixing = scipy.sparse.csr_array((shares.ravel(), parents.ravel(), 2 * np.arange(size + 1)), (size, size))
-        return replace(graph, x=as_features(mixing @ as_array(graph.x)))
+        if isinstance(graph.x, Tensor):
+            return replace(graph, x=SparseMatrix.from_scipy(mixing) @ graph.x)
+        return replace(graph, x=as_features(mixing @ graph.x.to_scipy()))

@@ -8,8 +8,9 @@ import torch
 from torch import Tensor
 
 from graphood.data.shifts.perturbation import Perturbation
-from graphood.graph import Graph
+from graphood.graph import Graph, disk
 from graphood.graph.edges import Edges
+from graphood.graph.rows import selected
 
 
 class StructureShift(Perturbation):
@@ -26,29 +27,23 @@ class StructureShift(Perturbation):
     def change_some(self, graph: Graph, nodes: Tensor, rng: np.random.Generator) -> Graph:
         """Each edge of a changed node leads to a random node instead."""
         index, weight = graph.edges.index, graph.edges.weight
-        sends, receives = torch.isin(index, nodes)
+        sends, receives = graph.edges.ends_among(nodes)
 
         def rewired(which: Tensor, end: int) -> Tensor:
-            moved = index[:, which]
+            moved = selected(index, which)
             step = torch.from_numpy(rng.integers(1, max(2, graph.num_nodes), moved.shape[1]))
             moved[end] = (moved[1 - end] + step) % graph.num_nodes  # any node but itself
             return moved
 
         incoming, untouched = rewired(receives, end=0), ~(sends | receives)
-        if _is_symmetric(graph.edges):
+        if graph.edges.is_symmetric:
             outgoing, origin = incoming.flip(0), receives
         else:
             outgoing, origin = rewired(sends, end=1), sends
         if weight is not None:
-            weight = torch.cat([weight[untouched], weight[receives], weight[origin]])
-        index = torch.cat([index[:, untouched], incoming, outgoing], dim=1)
+            weight = torch.cat([selected(weight, which) for which in (untouched, receives, origin)])
+        index = torch.cat([selected(index, untouched), incoming, outgoing], dim=1)
         return replace(graph, edges=Edges(index, graph.num_nodes, weight))
-
-
-def _is_symmetric(edges: Edges) -> bool:
-    source, target = edges.index
-    forward, backward = source * edges.num_nodes + target, target * edges.num_nodes + source
-    return torch.equal(forward.sort().values, backward.sort().values)
 
 
 def block_model(num_nodes: int, blocks: int, inside: float, between: float, rng: np.random.Generator) -> Edges:
@@ -57,11 +52,12 @@ def block_model(num_nodes: int, blocks: int, inside: float, between: float, rng:
     A pair that is drawn Poisson(r) times is present with chance 1 - exp(-r), independently of all others.
     """
 
-    def pairs(first: int, end: int, rate: float) -> np.ndarray:
-        return rng.integers(first, end, (2, rng.poisson(rate * (end - first) ** 2 / 2)))
-
     inside_rate, between_rate = (-np.log1p(-min(chance, 0.999)) for chance in (inside, between))
     bounds = np.linspace(0, num_nodes, min(blocks, num_nodes) + 1).astype(int)
-    drawn = [pairs(0, num_nodes, between_rate)]
-    drawn += [pairs(first, end, inside_rate - between_rate) for first, end in pairwise(bounds)]
-    return Edges(torch.from_numpy(np.concatenate(drawn, axis=1)), num_nodes).undirected()
+    ranges = [(0, num_nodes, between_rate), *((*ends, inside_rate - between_rate) for ends in pairwise(bounds))]
+    drawn = []
+    for first, end, rate in ranges:
+        drawn.append(pairs := disk.empty((2, rng.poisson(rate * (end - first) ** 2 / 2)), np.int64))
+        for block in disk.blocks(pairs.size):
+            pairs.reshape(-1)[block] = rng.integers(first, end, block.stop - block.start)
+    return Edges(torch.cat([*map(torch.from_numpy, drawn)], dim=1), num_nodes).undirected()

@@ -8,10 +8,10 @@ import torch
 
 from graphood.data.dataset import Dataset
 from graphood.errors import GraphoodError
-from graphood.graph import Graph
+from graphood.graph import Graph, disk
+from graphood.graph.budget import job_bytes, make_room
 from graphood.graph.edges import Edges
 from graphood.graph.features import CHUNK
-from graphood.memory import require_memory
 from graphood.options import Count, Positive, Probability, Several, Weight
 
 
@@ -37,19 +37,24 @@ class Synthetic:
 
     def load(self, data_dir: Path, rng: np.random.Generator) -> Dataset:
         needed = self.num_nodes * (4 * self.num_features + 64 * self.degree)
-        require_memory(needed, "dataset=synthetic", "lower dataset.num_nodes, dataset.degree or dataset.num_features")
+        peak = job_bytes(self.num_nodes, self.num_nodes * self.num_features, self.num_nodes * self.degree)
+        remedy = "lower dataset.num_nodes, dataset.degree or dataset.num_features"
+        make_room(needed, "dataset=synthetic", remedy, later=peak - needed)
         y = rng.permutation(self.num_nodes) % self.num_classes
         centres = rng.standard_normal((self.num_classes, self.num_features), dtype=np.float32)
         centres *= self.separation / np.linalg.norm(centres, axis=1, keepdims=True)
-        x = rng.standard_normal((self.num_nodes, self.num_features), dtype=np.float32)
-        for start in range(0, self.num_nodes, CHUNK):
-            x[start : start + CHUNK] += centres[y[start : start + CHUNK]]
+        x = disk.empty((self.num_nodes, self.num_features), np.float32)
+        for rows in disk.blocks(self.num_nodes, CHUNK):
+            rng.standard_normal(dtype=np.float32, out=x[rows])
+            x[rows] += centres[y[rows]]
         return Dataset.of(Graph(torch.from_numpy(x), self._edges(y, rng), "synthetic"), y)
 
     def _edges(self, y: np.ndarray, rng: np.random.Generator) -> Edges:
-        source, anywhere = rng.integers(self.num_nodes, size=(2, round(self.num_nodes * self.degree / 2)))
+        index = disk.empty((2, round(self.num_nodes * self.degree / 2)), np.int64)
         by_class, sizes = y.argsort(kind="stable"), np.bincount(y)
-        label = y[source]
-        classmate = by_class[(sizes.cumsum() - sizes)[label] + rng.integers(sizes[label])]
-        target = np.where(rng.random(len(source)) < self.homophily, classmate, anywhere)
-        return Edges(torch.from_numpy(np.stack([source, target])), self.num_nodes).undirected()
+        for block in disk.blocks(index.shape[1]):
+            source, anywhere = rng.integers(self.num_nodes, size=(2, block.stop - block.start))
+            label = y[source]
+            classmate = by_class[(sizes.cumsum() - sizes)[label] + rng.integers(sizes[label])]
+            index[:, block] = source, np.where(rng.random(len(source)) < self.homophily, classmate, anywhere)
+        return Edges(torch.from_numpy(index), self.num_nodes).undirected()

@@ -163,7 +163,7 @@ class UserTables:
         options = {
             table.require(name, ""): given.get(at)
             for at, name in enumerate(table.header)
-            if at not in taken and name_key(name) not in dropped and (at in given or not only_numbers_rows(table[at]))
+            if at not in taken and name_key(name) not in dropped and (at in given or not only_numbers_rows(table, at))
         }
         encoding, features = Encoding.fit(table, options, rows, self.text_model)
         if not table.usual.decimal and len(marks := marks_shown(table)) == 1:

@@ -10,16 +10,16 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-import clevercsv
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from graphood.data.tables.limits import LONGEST_LINE, MOST_BYTES, MOST_COLUMNS, limit, require_room
+from graphood.data.tables.limits import LONGEST_LINE, MOST_COLUMNS, gathered, limit, require_room, unpacked
 from graphood.data.tables.numbers import marks_shown
-from graphood.data.tables.table import Table, holds_text, joined
+from graphood.data.tables.table import Table, holds_text
 from graphood.errors import GraphoodError
+from graphood.graph.disk import scratch
 
 # Cells that are blank or numbers with no leading zeros, each with a space after it.
 PLAIN = re.compile(r"(?:(?!0\d)(?:-?\d++(?:\.\d++)?(?:e[-+]?\d++)?)? )*+")
@@ -68,7 +68,7 @@ class _File:
         delimiter = _delimiter(lines)
         header, skipped = _header(path, lines, delimiter)
         limit(path, len(header), MOST_COLUMNS, "columns")
-        require_room(path, contents.size, contents.size * len(lines) // len("".join(lines)) * len(header))
+        require_room(path, contents.size, contents.size * len(lines) // len("".join(lines)), len(header))
         return cls(
             path, delimiter, header, skipped, lines[skipped:], contents[len("".join(lines[:skipped]).encode()) :]
         )
@@ -114,11 +114,13 @@ class _File:
     def parse(self, types: list[pa.DataType]) -> list[pa.Array]:
         names, width = list(map(str, range(len(types)))), len(types)
         if not self.body.size:
-            return [pa.array([], pa.string())] * width
+            return [pa.chunked_array([], pa.string())] * width
         if self.delimiter == " ":  # Arrow would take a run of spaces for empty cells
             options = {"names": names, "usecols": range(width), "dtype": str, "na_filter": False, "index_col": False}
-            frame = pd.read_csv(pa.BufferReader(self.body), sep=r"\s+", **options)
-            return [pa.chunked_array(frame[name]).combine_chunks() for name in names]
+            frames = pd.read_csv(pa.BufferReader(self.body), sep=r"\s+", chunksize=4 * BLOCK, **options)
+            schema = pa.schema((name, pa.large_string()) for name in names)
+            batches = (batch for one in frames for batch in pa.Table.from_pandas(one, schema).to_batches())
+            return gathered(batches, schema).columns
         with suppress(pa.ArrowInvalid):  # Arrow fails if a long line, or a cell's line break, is at a block's end
             return self._parse_blocks(types, max(4 * BLOCK, 6000 * width), cells_have_breaks=False)
         size = max(LONGEST_LINE, 6000 * width)
@@ -132,8 +134,7 @@ class _File:
 
     def _parse_blocks(self, types: list[pa.DataType], size: int, cells_have_breaks: bool) -> list[pa.Array]:
         names = list(map(str, range(len(types))))
-        columns = pyarrow.csv.read_csv(
-            self.body,
+        options = (
             pyarrow.csv.ReadOptions(column_names=names, block_size=size),
             pyarrow.csv.ParseOptions(
                 delimiter=self.delimiter,
@@ -143,12 +144,15 @@ class _File:
             pyarrow.csv.ConvertOptions(
                 column_types=dict(zip(names, types, strict=True)), null_values=[""], strings_can_be_null=True
             ),
-        ).columns
-        return [joined(column) if holds_text(column) else column for column in columns]
+        )
+        if scratch.get() is None:  # this one takes all cores
+            return pyarrow.csv.read_csv(self.body, *options).columns
+        batches = pyarrow.csv.open_csv(self.body, *options)
+        return gathered(batches, batches.schema).columns
 
     def refuse_stray_quotes(self, table: Table) -> None:
         """A quote at the start of a cell runs on to the next one, and the rows between become that cell's text."""
-        data = (array.buffers()[2] for array in table.arrays if holds_text(array))
+        data = (chunk.buffers()[2] for array in table.arrays if holds_text(array) for chunk in array.chunks)
         if any(buffer and (np.frombuffer(buffer, np.uint8) == ord("\n")).any() for buffer in data):
             self.find_broken_row()
 
@@ -198,17 +202,11 @@ def _contents(path: Path) -> pa.Buffer:
         start = file.read(8)
     if start.startswith(ARCHIVES):
         raise GraphoodError(f"{path} is a compressed archive or a workbook; unpack it, or save it as CSV UTF-8")
+    if codec := next((name for magic, name in CODECS.items() if start.startswith(magic)), None):
+        return unpacked(path, codec)
     require_room(path, path.stat().st_size)
-    if not (codec := next((name for magic, name in CODECS.items() if start.startswith(magic)), None)):
-        with pa.memory_map(str(path)) as mapped:
-            return mapped.read_buffer()
-    unpacked = bytearray()
-    with pa.input_stream(path, compression=codec) as stream:
-        while block := stream.read(2**26):
-            unpacked += block
-            limit(path, len(unpacked), MOST_BYTES, "bytes")
-            require_room(path, len(unpacked))
-    return pa.py_buffer(unpacked)
+    with pa.memory_map(str(path)) as mapped:
+        return mapped.read_buffer()
 
 
 def _text(contents: pa.Buffer) -> TextIO:
@@ -232,7 +230,11 @@ def _delimiter(lines: list[str]) -> str:
     ]
     if len(sure := [mark for mark in even if mark in filled[0]] if len(found) > 1 else found) == 1:
         return sure[0]
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=found) if found else None
+    if not found:
+        return ","
+    from clevercsv import Sniffer  # slow to import, and seldom needed
+
+    dialect = Sniffer().sniff(sample, delimiters=found)
     return (dialect and dialect.delimiter) or ","
 
 

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
@@ -17,13 +16,13 @@ from graphood.data.tables.kinds import kind_and_values
 from graphood.data.tables.meaning import Meaning
 from graphood.data.tables.qualities import Category, Text
 from graphood.data.tables.quantities import Age, Date, Number, export_time
+from graphood.data.tables.stacking import set_aside, stacked
 from graphood.data.tables.table import Table, listed, name_key
 from graphood.errors import GraphoodError
 from graphood.graph import Finding
 
 MORE_BLANKS, MANY_MORE_BLANKS = 0.05, 0.2  # shares of the rows: from the first it is named, from the second a shift
 FEW_DATES = 20
-AT_A_TIME = 16  # columns; their float32s fill a line of the cache
 
 
 @dataclass
@@ -54,7 +53,7 @@ class Encoding:
             cells = table[position]
             kind, values = kind_and_values(cells, options[position])
             column = kind.fit(cells.name, values, rows)
-            block = column.encode(values)
+            block = set_aside(column.encode(values))
             column.blank_share = float(block.blank[rows].mean()) if block.blank.any() else 0.0
             if column.tells_nothing:
                 unused.append(column.name)
@@ -64,7 +63,7 @@ class Encoding:
                 glimpsing.add(column, values, block)
             if text_model and kind is Text:
                 columns.append(Meaning.of(cells.name, text_model))
-                blocks.append(columns[-1].encode(columns[-1].read(cells)))
+                blocks.append(set_aside(columns[-1].encode(columns[-1].read(cells))))
                 glimpsing.add(columns[-1], values, blocks[-1])
         if text_model and not any(isinstance(column, Meaning) for column in columns):
             raise GraphoodError(f"dataset.text_model has no effect: {table.name} has no text; dataset.texts names some")
@@ -85,7 +84,7 @@ class Encoding:
                 values = np.full(len(table), np.nan)
             else:
                 values = column.read(table[table.require(column.name, "a feature of the model")])
-            blocks.append(column.encode(values))
+            blocks.append(set_aside(column.encode(values)))
             glimpsing.add(column, values, blocks[-1])
             if isinstance(column, Category):
                 glimpsing.name_values(column, table[table.require(column.name, "")])
@@ -122,22 +121,8 @@ class Encoding:
                 ]
             if column.blank_share == 0 and block.blank.any():
                 unseen[block.blank & (unseen == "")] = f"its {column.name} is blank, and none was in training"
-        parts: list[Any] = []
         order = np.arange(len(table)) if table.order is None else table.order
-        for dense, group in groupby((block.features for block in blocks), key=lambda one: isinstance(one, list)):
-            run: list[Any] = list(group)
-            parts += [_stacked([column for one in run for column in one], order)] if dense else [x[order] for x in run]
-        if all(isinstance(part, np.ndarray) for part in parts):
-            return Features(parts[0], unseen[order])
-        return Features(scipy.sparse.hstack(list(map(scipy.sparse.csr_array, parts)), format="csr"), unseen[order])
-
-
-def _stacked(columns: list[np.ndarray], order: np.ndarray) -> np.ndarray:
-    """A few columns at a time, because fresh memory for a second copy costs more than the copying."""
-    x = np.empty((len(order), len(columns)), np.float32)
-    for at in range(0, len(columns), AT_A_TIME):
-        x[:, at : at + AT_A_TIME] = np.array([column[order] for column in columns[at : at + AT_A_TIME]], np.float32).T
-    return x
+        return Features(stacked(blocks, order), unseen[order])
 
 
 def _new_blanks(column: Column, block: Encoded) -> Finding | None:

@@ -28,12 +28,12 @@ def id_position(table: Table) -> int:
     return next((at for at in others if _could_be_ids(table[at])), 0)
 
 
-def only_numbers_rows(cells: Cells) -> bool:
+def only_numbers_rows(table: Table, at: int) -> bool:
     """Such a column is no feature: it is what a data frame leaves of its index."""
-    unnamed, indexed = UNNAMED.fullmatch(cells.name), cells.name in cells.table.index
+    unnamed, indexed = UNNAMED.fullmatch(name := table.header[at]), name in table.index
     if unnamed and indexed:
         return True
-    return bool(unnamed or indexed or cells.name in ("index", "level_0")) and _are_whole(cells) and _could_be_ids(cells)
+    return bool(unnamed or indexed or name in ("index", "level_0")) and _are_whole(table[at]) and _could_be_ids(table[at])
 
 
 def id_texts(cells: Cells) -> pa.Array:

@@ -10,8 +10,10 @@ import torch
 
 from graphood.data.tables.ids import id_texts, rows_of
 from graphood.data.tables.numbers import numbers
-from graphood.data.tables.table import UNNAMED, Cells, Table, listed, name_words
+from graphood.data.tables.table import PART, UNNAMED, Cells, Table, listed, name_words
 from graphood.errors import GraphoodError
+from graphood.graph import disk
+from graphood.graph.budget import job_bytes, make_room
 from graphood.graph.edges import Edges
 
 SOURCES = {"source", "src", "from", "start", "origin", "sender", "head", "parent", "follower", "citing", "u", "1"}
@@ -44,28 +46,49 @@ def read_edges(table: Table, ids: pa.Array, roles: Roles, drop_unknown: bool) ->
     if len(table.header) < 2 or (len(own) < 2 and len(table.index) < 2):
         raise GraphoodError(f"{table.name} needs two columns, the source's id and the target's, and has one")
     weight = table.require(roles.weight, "the edges' weight") if roles.weight else None
-    positions = _ends(table, ids, roles, weight)
-    columns, names = [table[at] for at in positions], [table.header[at] for at in positions]
+    parts = list(table.parts(max(PART, len(ids) // 2)))  # the ids are hashed anew for each
+    positions = _ends(parts[0], ids, roles, weight)
+    names = [table.header[at] for at in positions]
     # A text file whose first row names a node has no header.
     first = rows_of(pa.array(names, ids.type), ids) if table.delimiter and weight is None else np.full(2, -1)
-    headed = roles.source or roles.target or (first < 0).any() or _named_pairs(names, sure=True)
-    ends = rows_of(pa.chunked_array([id_texts(cells) for cells in columns]), ids).reshape(2, -1)
-    known = (ends >= 0).all(axis=0)
-    if 2 * known.sum() < len(known):
-        end = int((ends[1] < 0).sum() > (ends[0] < 0).sum())
-        share, example = f"{1 - known.mean():.0%} of the edges name an unknown one", ids[0].as_py()[:40]
-        advice = "make the two tables agree, or set dataset.id, dataset.edge_source and dataset.edge_target"
-        columns[end].stop(int((ends[end] < 0).argmax()), f"is not a node's id, as {example!r} is; {share}; {advice}")
-    for cells, rows in () if drop_unknown else zip(columns, ends, strict=True):
-        cells.refuse(rows < 0, "is not the id of a node; dataset.unknown_ids=drop leaves such edges out")
-    index = ends[:, known] if headed else np.column_stack([first, ends[:, known]])
-    weights = None if weight is None else torch.from_numpy(_weights(table[weight])[known])
+    headed = bool(roles.source or roles.target or (first < 0).any() or _named_pairs(names, sure=True))
+    make_room(0, f"reading {table.name}", "use fewer edges", later=job_bytes(len(ids), 0, 2 * len(table)))
+    index, weights = (
+        disk.empty((2, len(table) + 1), np.int64),
+        disk.empty((len(table) if roles.weight else 0,), np.float32),
+    )
+    index[:, 0], count, seen, faulty = first, 0, 0, None
+    for part in parts:
+        columns = [part[at] for at in positions]
+        ends = rows_of(pa.chunked_array([id_texts(cells) for cells in columns]), ids).reshape(2, -1)
+        known, seen = (ends >= 0).all(axis=0), seen + len(part)
+        kept = slice(count, count := count + int(known.sum()))
+        faulty = faulty if known.all() else (columns, ends)
+        if faulty and not drop_unknown:
+            break
+        index[:, 1:][:, kept] = ends if known.all() else ends[:, known]
+        if weight is not None:
+            weights[kept] = _weights(part[weight])[known]
+    if faulty:
+        _refuse_unknown(*faulty, ids, 1 - count / seen, drop_unknown)
     unused = [table.header[at] if headed else f"number {at + 1}" for at in own if at not in (*positions, weight)]
     joined = f"from {names[0]} to {names[1]}" if headed else "between the ids in its first columns"
     notes = [f"edges run {joined}; these columns of {table.name} are not used: {listed(unused)}"] if unused else []
-    if dropped := int((~known).sum()):
+    if dropped := len(table) - count:
         notes.append(f"{dropped} edges to unknown ids were dropped")
-    return Links(Edges(torch.from_numpy(index).long(), len(ids), weights), dropped, names if headed else None, notes)
+    weighed = None if weight is None else torch.from_numpy(weights[:count])
+    edges = Edges(torch.from_numpy(index[:, int(headed) : count + 1]), len(ids), weighed)
+    return Links(edges, dropped, names if headed else None, notes)
+
+
+def _refuse_unknown(columns: list[Cells], ends: np.ndarray, ids: pa.Array, share: float, drop: bool) -> None:
+    if share > 0.5:
+        end = int((ends[1] < 0).sum() > (ends[0] < 0).sum())
+        many, example = f"{share:.0%} of the edges name an unknown one", ids[0].as_py()[:40]
+        advice = "make the two tables agree, or set dataset.id, dataset.edge_source and dataset.edge_target"
+        columns[end].stop(int((ends[end] < 0).argmax()), f"is not a node's id, as {example!r} is; {many}; {advice}")
+    for cells, rows in () if drop else zip(columns, ends, strict=True):
+        cells.refuse(rows < 0, "is not the id of a node; dataset.unknown_ids=drop leaves such edges out")
 
 
 def _ends(table: Table, ids: pa.Array, roles: Roles, weight: int | None) -> tuple[int, int]:

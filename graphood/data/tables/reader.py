@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet
 
 from graphood.data.tables.delimited import read_delimited
-from graphood.data.tables.limits import MOST_BYTES, MOST_CELLS, MOST_COLUMNS, limit, require_room
-from graphood.data.tables.table import Table, holds_text
+from graphood.data.tables.limits import gathered
+from graphood.data.tables.table import Table, holds_numbers, holds_text, joined
 from graphood.errors import GraphoodError, reading
 
 
@@ -25,22 +24,17 @@ def read(source: Any, role: str, verbatim: Callable[[str], bool] | None = None) 
         return _of_frame("the array of edges", pd.DataFrame(source if source.shape[1] == 2 else source.T))
     if not isinstance(source, Path):
         raise GraphoodError(f"the {role} must be a pandas data frame or a path, and are a {type(source).__name__}")
-    if not source.is_file():
+    if not source.exists() or not (source.is_file() or role in ("nodes", "edges", "predictions")):
         raise GraphoodError(f"{'dataset.' * (role not in ('answers', 'only'))}{role}={source} is not a file")
-    limit(source, source.stat().st_size, MOST_BYTES, "bytes")
     with reading(source):
-        parquet = source.suffix.lower() in (".parquet", ".pq")
+        parquet = source.is_dir() or source.suffix.lower() in (".parquet", ".pq")
         return _read_parquet(source) if parquet else _tidy(read_delimited(source, verbatim))
 
 
 def _read_parquet(path: Path) -> Table:
-    file = pyarrow.parquet.ParquetFile(path)
-    facts = file.metadata
-    limit(path, facts.num_columns, MOST_COLUMNS, "columns")
-    limit(path, facts.num_rows * facts.num_columns, MOST_CELLS, "cells")
-    size = sum(facts.row_group(number).total_byte_size for number in range(facts.num_row_groups))
-    require_room(path, size, facts.num_rows * facts.num_columns)
-    table = file.read()
+    from graphood.data.tables.parquet import read_parquet
+
+    table = read_parquet(path)
     # pandas stores its index last, or only describes it.
     levels, columns = [], list(zip(table.column_names, table.columns, strict=True))
     for level in (stored := (table.schema.pandas_metadata or {}).get("index_columns", [])):
@@ -84,8 +78,9 @@ def _header_and_arrays(columns: list[tuple[str, pa.Array]]) -> tuple[list[str], 
 
 
 def _plain(array: pa.Array | pa.ChunkedArray) -> pa.Array:
-    if isinstance(array, pa.ChunkedArray):
-        array = array.combine_chunks()
+    if holds_numbers(array) or holds_text(array):  # these may lie on disk
+        return array
+    array = joined(array)
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
     if pa.types.is_duration(array.type):  # in one unit, whichever it was saved in
@@ -100,14 +95,18 @@ def _plain(array: pa.Array | pa.ChunkedArray) -> pa.Array:
 def _tidy(table: Table) -> Table:
     """Drop the empty rows, and the empty columns with no name, that spreadsheets leave."""
 
-    def filled(at: int) -> pa.Array:
-        cells = table[at]
-        return cells.text.is_valid() if holds_text(cells.array) else pc.invert(cells.array.is_null(nan_is_null=True))
+    def filled(at: int) -> pa.ChunkedArray:
+        columns = (part[at] for part in table.parts())
+        return pa.chunked_array(
+            c.text.is_valid() if holds_text(c.array) else pc.invert(c.array.is_null(nan_is_null=True)) for c in columns
+        )
 
-    used = [at for at, name in enumerate(table.header) if name or filled(at).true_count] or [0]
+    used = [at for at, name in enumerate(table.header) if name or pc.any(filled(at)).as_py()] or [0]
     table.header = [table.header[at] or f"column {at + 1}" for at in used]
     table.arrays = [table.arrays[at] for at in used]
-    if filled(0).false_count:
+    if not pc.all(filled(0), min_count=0).as_py():
         kept = reduce(pc.or_, map(filled, range(len(used))))
-        table.arrays = [array.filter(kept) for array in table.arrays]
+        batches = pa.table([kept, *table.arrays], names=["", *map(str, used)]).to_batches()
+        schema = batches[0].schema
+        table.arrays = gathered((batch.filter(batch[0]) for batch in batches), schema).columns[1:]
     return table

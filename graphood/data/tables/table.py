@@ -1,10 +1,10 @@
 """Columns of cells, which know where they came from."""
 
 import re
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import NoReturn
 from unicodedata import normalize
 
@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from graphood.errors import GraphoodError
 
 SAMPLE = 2000  # cells that decide a column's kind
+PART = 2**22  # rows
 UNNAMED = re.compile(r"column \d+|Unnamed: \d+")  # as we, and as pandas, call a column without a name
 
 
@@ -32,7 +33,7 @@ class Table:
 
     name: str
     header: list[str]
-    arrays: list[pa.Array]  # of any type; numbers may be in chunks, which are joined one column at a time
+    arrays: list[pa.Array]  # of any type; they may be in chunks, which are joined one column at a time
     row_number: Callable[[int], int]  # as the user would count it
     delimiter: str | None = None  # of a text file, whose first row may be no header
     index: Collection[str] = ()  # the columns that were a data frame's index
@@ -47,6 +48,18 @@ class Table:
 
     def __getitem__(self, position: int) -> Cells:
         return Cells(self, self.header[position], joined(self.arrays[position]))
+
+    def parts(self, rows: int | None = None) -> Iterator[Table]:
+        """Runs of rows, for a table whose columns are too long to join. Each counts its rows as the whole does."""
+        if len(self) <= (rows := rows or PART):
+            yield self
+            return
+        for start in range(0, len(self), rows):
+            arrays = [array.slice(start, rows) for array in self.arrays]
+            yield replace(self, arrays=arrays, row_number=partial(self._row_number_from, start), order=None)
+
+    def _row_number_from(self, start: int, index: int) -> int:
+        return self.row_number(start + index)
 
     def find(self, name: str) -> int | None:
         """A column's position. Case, and spaces for underscores, matter only where two names differ in nothing else."""

@@ -10,6 +10,7 @@ from graphood.data.dataset import Nodes
 from graphood.data.scenario import Development
 from graphood.graph import Graph
 from graphood.graph.features import joined, mapped_product, row_sums
+from graphood.graph.rows import by_rows
 from graphood.nn.backbones import Forward
 from graphood.nn.functional import Propagation, energy
 from graphood.nn.subspace import Subspace, Whitening
@@ -81,7 +82,7 @@ class Signals(nn.Module):
         return torch.cat([torch.stack(local, dim=1), AROUND(regional, graph.edges), drift[:, None]], dim=1)
 
     def _of_context(self, graph: Graph, context: Tensor) -> tuple[Tensor, ...]:
-        novelty, remoteness = torch.cat([self._compare(chunk) for chunk in context.split(CHUNK)]).unbind(1)
+        novelty, remoteness = by_rows(lambda rows: self._compare(context[rows]), len(context), CHUNK).unbind(1)
         direction = self.contexts.matrix @ F.normalize(self.contexts(context.mean(dim=0)), dim=0)
         drift = context @ direction - self.contexts.mean @ direction
         return -(graph.edges.mean() @ context).mul_(context).sum(dim=1), novelty, remoteness, drift
