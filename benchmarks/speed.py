@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import overhead, parts, scale, start, steps, tables
+from benchmarks import disk, overhead, parts, scale, start, steps, tables
 from benchmarks.timing import report, runs
 from graphood.errors import GraphoodError, quiet_libraries
 
@@ -44,6 +44,7 @@ def main() -> None:
         "parts": parts.main,
         "tables": tables.main,
         "scale": scale.main,
+        "disk": disk.main,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--yardstick", type=Path)

@@ -1,4 +1,4 @@
-"""Small commands, whole, against the imports that they cannot do without. The two take turns, so that noise hits both."""
+"""Small commands, whole, against the imports that they cannot do without. The two take turns."""
 
 import sys
 from pathlib import Path

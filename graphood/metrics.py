@@ -8,6 +8,7 @@ from itertools import accumulate
 
 import torch
 from torch import Tensor
+
 from graphood.errors import Diverged, GraphoodError
 
 

@@ -53,7 +53,8 @@ def _unpiled(shares: Tensor, usual: Tensor) -> Tensor:
 
 def _with_shares(chances: Tensor, shares: Tensor) -> Tensor:
     """Rescales the classes until their mean probabilities are about these."""
-    chances = F.normalize(chances, p=1)
+    scale = torch.ones_like(shares)
     for _ in range(5):
-        chances = F.normalize(chances * (shares / chances.mean(dim=0).clamp(min=1e-12)), p=1)
-    return chances
+        means = scale * ((chances @ scale).clamp_(min=1e-12).reciprocal_() @ chances) / len(chances)
+        scale = scale * shares / means.clamp(min=1e-12)
+    return (chances * scale).div_((chances @ scale).clamp_(min=1e-12)[:, None])

@@ -10,9 +10,10 @@ from graphood.graph import Graph
 from graphood.graph.edges import Edges
 from graphood.graph.features import WIDE, Features, column_sums, unit_rows
 from graphood.graph.sparse import SparseMatrix
+from graphood.nn.subspace import sampled_hop
 
 RANK, STEPS = 96, 8
-LARGE_RANK, LARGE_STEPS, LARGE_SAMPLE = 24, 3, 50_000  # on a large graph
+LARGE_RANK, LARGE_STEPS = 24, 3  # on a large graph
 PENALTY = 1e-4  # of the ridge regression, for each node
 
 _kept: WeakKeyDictionary[Graph, Structure] = WeakKeyDictionary()
@@ -53,10 +54,8 @@ class Structure:
 
 def _smoothest(graph: Graph) -> Tensor:
     """The leading singular directions of S S X, by the power method. Of a large graph, of some rows of S X."""
-    x, smooth, rng = _weighted(graph.x), graph.edges.symmetric(), torch.Generator().manual_seed(0)
-    mean, hops = column_sums(x, torch.positive) / graph.num_nodes, [smooth, smooth]
-    if graph.is_large:
-        hops = [smooth.take_rows(torch.arange(0, graph.num_nodes, 1 + graph.num_nodes // LARGE_SAMPLE))]
+    x, rng = _weighted(graph.x), torch.Generator().manual_seed(0)
+    mean, hops = column_sums(x, torch.positive) / graph.num_nodes, [sampled_hop(graph)] * (1 if graph.is_large else 2)
     rank = min(LARGE_RANK if graph.is_large else RANK, graph.num_features, max(2, graph.num_nodes // 4))
     directions = torch.randn(graph.num_features, rank, generator=rng, device="cpu").to(graph.device)
     for _ in range(2):

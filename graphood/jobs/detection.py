@@ -85,7 +85,7 @@ class Training(Job):
                 metrics["previous"], note = compared(earlier.model, model, source, self.data_dir, development.train[0])
                 metrics["notes"].append(note)
             write_tables(self.output_dir / f"scores.{self.output_format}", rows)
-            figures = _figures(fitted, evaluation) if test.targets and self.plots != "none" else {}
+            figures = _figures(fitted, evaluation, metrics) if test.targets and self.plots != "none" else {}
             if self.plots == "all" and fitted.method and test.targets:
                 figures |= gold_figures(fitted.method, next(iter(test.targets.values())))
             return run.publish(run.title("method"), sections, metrics, tables, figures)
@@ -107,6 +107,9 @@ def _below_chance(validation: dict[str, Any]) -> list[str]:
     ]
 
 
-def _figures(fitted: Fitted, evaluation: Evaluation) -> dict[str, Figure]:
+def _figures(fitted: Fitted, evaluation: Evaluation, metrics: dict[str, Any]) -> dict[str, Figure]:
     training, margins = fitted.method.energies() if fitted.method else ({}, {})
-    return {"energies": energy_histograms(training, margins, evaluation.pairs), "roc": roc_curves(evaluation.pairs)}
+    return {
+        "energies": energy_histograms(training, margins, evaluation.pairs),
+        "roc": roc_curves(evaluation.pairs, metrics["targets"]),
+    }

@@ -20,6 +20,7 @@ from graphood.graph import Graph
 from graphood.model.classifier import classify
 from graphood.model.known import Known
 from graphood.model.model import Model
+from graphood.nn.settled import settle
 from graphood.trust.profile import Profile
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ def assemble(
     torch.manual_seed(seed)  # what follows is then the same, wherever the weights came from
     origin, device = origin or Origin(), device or torch.device("cpu")
     backbone, on_device = method.backbone.to(device).eval(), development.to(device)
+    settle(backbone, (nodes.graph for nodes in on_device.train))
     names = {"preprocess": origin.preprocess, "backbone": backbone, "method": method}
     settings = {key: {"name": type(part).__name__.lower()} for key, part in names.items()} | origin.settings
     labelled = sum(map(len, (*development.train, *development.validation, *development.calibration)))

@@ -3,9 +3,12 @@
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from graphood.graph.sparse import Pattern, SparseMatrix
+
+TAME = 15
 
 
 def softmax_mean(links: SparseMatrix, scores: Tensor, values: Tensor, weighted: bool) -> Tensor:
@@ -15,14 +18,42 @@ def softmax_mean(links: SparseMatrix, scores: Tensor, values: Tensor, weighted: 
     )
 
 
+def end_sums(links: SparseMatrix, sent: Tensor, received: Tensor) -> Tensor:
+    """heads x entries: for each entry of `links`, its column's row of `sent` plus its row's of `received`."""
+    return _EndSums.apply(sent, received, links.pattern)
+
+
+class _EndSums(torch.autograd.Function):
+    """All heads of a node are fetched together, and their gradients added up by row, which beats `index_add`."""
+
+    @staticmethod
+    def forward(ctx: Any, sent: Tensor, received: Tensor, pattern: Pattern) -> Tensor:
+        ctx.pattern = pattern
+        return sent.index_select(0, pattern.col).add_(received.index_select(0, pattern.row)).T.contiguous()
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
+        grad, pattern, (transposed, order) = grad.T.contiguous(), ctx.pattern, ctx.pattern.transposed
+        in_turn = torch.arange(len(order), dtype=order.dtype, device=order.device)
+        to_sent = F.embedding_bag(order, grad, transposed.crow, mode="sum", include_last_offset=True)
+        return to_sent, F.embedding_bag(in_turn, grad, pattern.crow, mode="sum", include_last_offset=True), None
+
+
+def _are_tame(scores: Tensor) -> bool:
+    """Then `exp` is safe as it is. A GPU is not made to wait for the answer."""
+    return scores.is_cpu and len(scores) > 0 and all(abs(float(end)) < TAME for end in scores.aminmax())
+
+
+def _below_peaks(scores: Tensor, weights: Tensor | None, pattern: Pattern) -> Tensor:
+    present = scores if weights is None else scores.masked_fill(weights == 0, torch.finfo(scores.dtype).min)
+    peaks = torch.segment_reduce(present, "max", offsets=pattern.crow, unsafe=True).index_select(0, pattern.row)
+    return torch.sub(scores, peaks, out=peaks).clamp_(max=2 * TAME)  # only a dropped edge can lie above its peak
+
+
 class _SoftmaxMean(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, scores: Tensor, weights: Tensor | None, values: Tensor, pattern: Pattern) -> Tensor:
-        present = scores if weights is None else scores.masked_fill(weights == 0, torch.finfo(scores.dtype).min)
-        peaks = torch.segment_reduce(present, "max", offsets=pattern.crow, unsafe=True).index_select(0, pattern.row)
-        below = torch.sub(scores, peaks, out=peaks)
-        # The cap binds only on dropped edges, which may lie above the peak.
-        plain = below.exp_() if weights is None else below.clamp_(max=30).exp_()
+        plain = scores.exp() if _are_tame(scores) else _below_peaks(scores, weights, pattern).exp_()
         shares = plain if weights is None else plain * weights
         totals = torch.segment_reduce(shares, "sum", offsets=pattern.crow, unsafe=True)[:, None]
         ctx.pattern, totals = pattern, totals.masked_fill_(totals == 0, 1)

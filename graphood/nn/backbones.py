@@ -13,6 +13,7 @@ from graphood.graph.edges import Edges
 from graphood.nn.block import Block
 from graphood.nn.layers import GATLayer, GCNLayer, Layer, LinearLayer, MixHopLayer, SAGELayer, TransformerLayer
 from graphood.nn.part import Part
+from graphood.nn.settled import once
 from graphood.options import Count, DropRate, Rate, Several
 
 
@@ -138,7 +139,7 @@ class Forward:
 
     @cached_property
     def logits(self) -> Tensor:
-        logits = self.backbone.predict(self)
+        logits = once(self.backbone, self.graph, partial(self.backbone.predict, self))
         if self.graph.is_large and not torch.is_grad_enabled():
             vars(self).pop("hidden", None)  # most readers want only the logits, and the latents are far larger
         return logits

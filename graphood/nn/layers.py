@@ -10,9 +10,9 @@ from torch import Tensor, nn
 
 from graphood.errors import GraphoodError
 from graphood.graph.edges import Edges
-from graphood.graph.features import Features
+from graphood.graph.features import Features, joined
 from graphood.graph.sparse import MANY_ENTRIES, SparseMatrix
-from graphood.nn.attention import softmax_mean
+from graphood.nn.attention import end_sums, softmax_mean
 
 NARROW = 16  # with fewer columns, MKL multiplies three times as fast by a weight that is stored transposed
 
@@ -112,7 +112,7 @@ class AttentionLayer(Layer):
         # All heads share one product, unless their scores would be too many to hold at once.
         together = self.heads if self.heads * len(edges) < MANY_ENTRIES else 1
         groups = [self.attend(z, edges, slice(head, head + together)) for head in range(0, self.heads, together)]
-        return torch.cat([group.transpose(0, 1) for group in groups], dim=1).flatten(1)
+        return joined(groups).transpose(0, 1).flatten(1)
 
     def attend(self, z: Tensor, edges: Edges, heads: slice) -> Tensor:
         """The outputs of some heads: heads x N x d."""
@@ -132,13 +132,14 @@ class GATLayer(AttentionLayer):
         self.receiver = nn.Parameter(glorot(heads, self.head_width))
 
     def attend(self, z: Tensor, edges: Edges, heads: slice) -> Tensor:
-        z = self.of_heads(z, heads)
-        links = edges.per_head(len(z), True)
-        sent, received = (
-            (z @ torch.stack([self.sender[heads], self.receiver[heads]], dim=2)).flatten(0, 1).T.contiguous()
-        )
-        scores = sent.index_select(0, links.pattern.col).add_(received.index_select(0, links.pattern.row))
-        return softmax_mean(links, F.leaky_relu_(scores, 0.2), z, edges.weight is not None)
+        own = z.unflatten(1, (self.heads, -1))[:, heads]
+        # One product gives all heads' two terms: each head's vector stands in a block of its own.
+        blocks = torch.eye(own.shape[1], dtype=z.dtype, device=z.device)[:, None]
+        vectors = torch.cat([blocks * vector[heads, :, None] for vector in (self.sender, self.receiver)], dim=2)
+        sent, received = (own.flatten(1) @ vectors.flatten(0, 1)).chunk(2, dim=1)
+        scores = F.leaky_relu(end_sums(edges.looped(), sent.contiguous(), received.contiguous()), 0.2)
+        links = edges.per_head(own.shape[1], True)
+        return softmax_mean(links, scores.flatten(), self.of_heads(z, heads), edges.weight is not None)
 
 
 class TransformerLayer(AttentionLayer):
@@ -151,7 +152,7 @@ class TransformerLayer(AttentionLayer):
 
     def attend(self, z: Tensor, edges: Edges, heads: slice) -> Tensor:
         query, key, value, own = z.unflatten(1, (4, self.heads, -1))[:, :, heads].permute(1, 2, 0, 3).contiguous()
-        query = (query + self.of_heads(self.query_bias[None], heads)) * self.head_width**-0.5
+        query = (query + self.of_heads(self.query_bias[None], heads)).mul_(self.head_width**-0.5)
         value = value + self.of_heads(self.value_bias[None], heads)
         links = edges.per_head(len(query), False)
         scores = links.pattern.sampled_product(query.flatten(0, 1), key.flatten(0, 1))

@@ -7,8 +7,17 @@ from torch import Tensor, nn
 
 from graphood.graph import Graph
 from graphood.graph.features import entrywise
+from graphood.graph.sparse import SparseMatrix
 
 ITERATIONS, SPARE = 4, 16  # of the power method, and the directions that it carries beyond the rank
+SAMPLE = 50_000  # rows
+
+
+def sampled_hop(graph: Graph) -> SparseMatrix:
+    """S; or of a large graph, enough of its rows to show the leading directions."""
+    if not graph.is_large:
+        return graph.edges.symmetric()
+    return graph.edges.symmetric().take_rows(torch.arange(0, graph.num_nodes, 1 + graph.num_nodes // SAMPLE))
 
 
 class Subspace(nn.Module):
@@ -37,11 +46,11 @@ class Subspace(nn.Module):
         variance = (squares / count - self.mean**2).clamp(min=0)
         self.weight = (variance + 0.1 * variance.mean() + 1e-30) ** -0.25
 
-        width = len(self.mean)
+        width, seconds = len(self.mean), {graph: sampled_hop(graph) for graph in graphs}
         self.directions = torch.randn(width, min(width, self.rank + SPARE), generator=rng).to(self.mean.device)
         for _ in range(ITERATIONS):
-            self.directions = torch.linalg.qr(self._gram_product(parts)).Q
-        rotation = torch.linalg.eigh(self.directions.T @ self._gram_product(parts)).eigenvectors
+            self.directions = torch.linalg.qr(self._gram_product(parts, seconds)).Q
+        rotation = torch.linalg.eigh(self.directions.T @ self._gram_product(parts, seconds)).eigenvectors
         self.directions = self.directions @ rotation[:, -self.rank :]
         self.directions = self.directions * self._smoothness(parts).clamp(min=1e-3).sqrt()
 
@@ -49,12 +58,12 @@ class Subspace(nn.Module):
         weighted = self.weight[:, None] * self.directions
         return (graph.x @ weighted).sub_(self.mean @ weighted)
 
-    def _gram_product(self, parts: Sequence[tuple[Graph, Tensor]]) -> Tensor:
+    def _gram_product(self, parts: Sequence[tuple[Graph, Tensor]], seconds: dict[Graph, SparseMatrix]) -> Tensor:
         """B^T B V, for B the matrix to factorise, which is never formed."""
         total = torch.zeros_like(self.directions)
         for graph, mask in parts:
-            smooth = graph.edges.symmetric()
-            back = (smooth.T @ (smooth.T @ (smooth @ (smooth @ self(graph).mul_(mask))))).mul_(mask)
+            first, second = graph.edges.symmetric(), seconds[graph]
+            back = (first.T @ (second.T @ (second @ (first @ self(graph).mul_(mask))))).mul_(mask)
             total += self.weight[:, None] * (graph.x.T @ back - self.mean[:, None] * back.sum(0))
         return total
 

@@ -7,8 +7,11 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import torch
 
+from graphood.data.dataset import UNKNOWN
 from graphood.model.examination import Examination
 from graphood.report.causes import causes
 from graphood.report.formats import template
@@ -54,12 +57,15 @@ def _confusion(examined: Examination) -> pd.DataFrame | None:
     names, answers, scores = examined.model.class_names, examined.request.answers, examined.scores
     nodes = examined.nodes.labelled()
     nodes = nodes[~examined.model.taught(examined.parts[nodes.index])]
-    truth = pd.Series([*names, "(new)"]).take(nodes.y.clamp(max=len(names))).set_axis(nodes.index.numpy())
+    truth = torch.full_like(scores.predicted, UNKNOWN).index_copy_(0, nodes.index, nodes.y.clamp(max=len(names)))
+    true_names = pd.Index([*names, "(new)", *(answers.class_names[len(names) :] if answers else ())])
     if answers:
-        truth = answers.frame()["label"].set_axis(answers.nodes.index.numpy()).combine_first(truth)
-    if (truth := truth[scores.covered.numpy()[truth.index]]).empty:
+        truth[answers.nodes.index] = answers.nodes.y + (answers.nodes.y >= len(names))
+    if not (counted := (truth != UNKNOWN) & scores.covered).any():
         return None
-    counts = pd.crosstab(truth.to_numpy(), pd.Index(names).take(scores.predicted.numpy()[truth.index]))
+    pairs, sizes = (truth[counted] * len(names) + scores.predicted[counted]).unique(return_counts=True)
+    rows, said = np.divmod(pairs.numpy(), len(names))
+    counts = pd.crosstab(true_names[rows], pd.Index(names)[said], sizes.numpy(), aggfunc="sum").fillna(0).astype(int)
     order = counts.sum(axis=1).nlargest(MOST_CLASSES).index
     columns = order.intersection(names, sort=False).union(counts.sum().nlargest(MOST_CLASSES).index, sort=False)
     return counts.reindex(index=order, columns=columns, fill_value=0)

@@ -11,9 +11,10 @@ from matplotlib.figure import Figure
 from scipy.ndimage import gaussian_filter1d
 from torch import Tensor
 
-from graphood.metrics import auroc, roc_curve
+from graphood.metrics import roc_curve
 from graphood.report.figure import literal, panels
 
+MOST_DRAWN = 100_000  # nodes on each side of a curve
 Pairs = dict[str, tuple[Tensor, Tensor]]  # by target: the scores of inliers and of outliers
 
 
@@ -42,10 +43,11 @@ def histograms(panel: Axes, groups: dict[str, Tensor]) -> None:
     panel.set_ylabel("share of nodes")
 
 
-def roc_curves(pairs: Pairs) -> Figure:
+def roc_curves(pairs: Pairs, figures: dict[str, dict[str, float]]) -> Figure:
     figure, (panel,) = panels(1, fitted=False)
     for name, pair in pairs.items():
-        panel.plot(*roc_curve(*pair), label=f"{literal(name)} (AUROC {100 * auroc(*pair):.1f})")
+        curve = roc_curve(*(scores[:: 1 + len(scores) // MOST_DRAWN] for scores in pair))
+        panel.plot(*curve, label=f"{literal(name)} (AUROC {100 * figures[name]['auroc']:.1f})")
     panel.plot([0, 1], [0, 1], color="0.7", linestyle=":", linewidth=1)
     panel.set(title="ROC curves", xlabel="shifted nodes accepted", ylabel="in-distribution nodes accepted")
     panel.legend(frameon=False, fontsize="small", loc="lower right")

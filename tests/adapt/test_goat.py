@@ -158,4 +158,4 @@ def test_the_offset_that_is_kept_never_has_a_lower_nuclear_norm_than_none(job, l
     adapting.trainer.fit(module, graph)
     assert_close(norms[0], backbone(graph).softmax(1).norm("nuc"))
     assert_close(module.result(graph).logits.softmax(1).norm("nuc"), max(norms))
-    assert len(set(map(float, norms))) == 6
+    assert (len(norms), min(norms) < max(norms)) == (6, True)

@@ -97,6 +97,7 @@ def test_a_search_keeps_the_best_validation_figure_and_passes_over_failures(tmp_
         "experiment=gold_search",
         "hydra.sweeper.n_trials=3",
         "dataset.separation=0.5",
+        "method.separation.lr=0.05",  # so that the weights matter in three rounds
         *SMALL,
         *QUICK_GOLD,
         "logger=none",
@@ -114,3 +115,8 @@ def test_a_search_keeps_the_best_validation_figure_and_passes_over_failures(tmp_
     assert capfd.readouterr().out.count("Kept from before") == 3
     assert execute("train", [*search, "method.warmup.lr=1e30", "output_dir=failing"]) == 1
     assert capfd.readouterr().err.splitlines()[3:] == ["error: no job of the search gave a validation figure"]
+
+
+def test_the_adapt_script_takes_the_commands_options():
+    result = subprocess.run([sys.executable, ROOT / "adapt.py", "adapter.lr=-1"], capture_output=True, text=True)
+    assert (result.returncode, result.stderr[:20]) == (1, "error: adapter.lr=-1")

@@ -69,7 +69,7 @@ def test_scattered_faults_are_found_named_and_raise_no_general_alarm(fitted, kin
     assert scores.flagged[others].float().mean() < 0.08
     assert not scores.shifted
     with torch.no_grad():
-        _, reasons, shares, _ = model.detector.assess(Forward(model.backbone, graph))
+        _, reasons, shares, *_ = model.detector.assess(Forward(model.backbone, graph))
     assert reason in reasons[shares[changed].sum(dim=0).argmax()]
     assert_close(shares.sum(dim=1), torch.ones(3000))
 

@@ -136,3 +136,11 @@ def test_another_mean_energy_scores_high_in_either_direction(edges, offset):
     detector.fit(features, SimpleNamespace(train=[Nodes.unlabelled(graph)], validation=[]))
     own, other = (detector.score(SimpleNamespace(graph=graph, logits=graph.x + move)) for move in (0, offset))
     assert (auroc(own, other) > 0.95, bool(detector.floor.isfinite())) == (True, edges > 1000)
+
+
+def test_on_a_large_graph_the_interpolated_detector_equals_the_exact_one(monkeypatch):
+    monkeypatch.setattr("graphood.detect.gold.detector.KNOTS", 1024)
+    detector, energies = GoldDetector(), torch.cat([3 * torch.randn(5000), torch.tensor([1e4, -1e4])])
+    exact = detector.transform(energies)
+    with torch.no_grad():
+        assert torch.allclose(detector.transform(energies), exact, atol=1e-4)

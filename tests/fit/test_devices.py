@@ -91,6 +91,7 @@ def test_mixed_precision_changes_little(job):
 )
 def test_a_job_that_cannot_fit_says_what_would_help(refused, monkeypatch, command, arguments, free, remedy):
     if free:
+        monkeypatch.setattr("graphood.data.sources.synthetic.make_room", lambda *_, **__: None)
         monkeypatch.setattr("graphood.graph.budget.free_bytes", lambda device: free)
         monkeypatch.setattr("shutil.disk_usage", lambda folder: SimpleNamespace(free=free))
     assert remedy in refused(*arguments, command=command)

@@ -120,7 +120,7 @@ def test_options_callbacks_and_loggers_pass_through_the_command_line(job):
     run = job(*SMALL, *options, "shift.targets=1", "plots=none", "logger=csv", entry="adapt")
     run.run()
     log = pd.read_csv(run.output_dir / "metrics.csv")
-    assert (log["loss/classification"].count(), log["adapt/symmetry"].count()) == (4, 5)
+    assert (log["loss/classification"].count(), log["adapt/symmetry"].count()) == (4, 4)
     assert [path.name for path in run.output_dir.glob("checkpoints/*")] == ["epoch=3-step=80.ckpt"]
 
     run = job(*SMALL, "+trainer.max_steps=7", "plots=none", "logger=tensorboard", options[-2])

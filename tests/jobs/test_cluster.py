@@ -26,9 +26,8 @@ def start_round(self, trainer, *_):
         os.kill(os.getpid(), 9)
 
 callbacks.LEAST_INTERVAL, callbacks.KeepSigterm.on_train_epoch_start = 0, start_round
-for line in sys.argv[1:]:
-    command, *arguments = line.split()
-    os.environ["MASTER_PORT"] = os.environ["PORTS"].split()[sys.argv.index(line) - 1]
+for line, port in zip(sys.argv[1:], os.environ["PORTS"].split()):
+    (command, *arguments), os.environ["MASTER_PORT"] = line.split(), port
     if status := execute(command, [*arguments, "trainer=ddp"]):
         sys.exit(status)
 """

@@ -183,3 +183,15 @@ def test_a_disk_that_fills_up_or_cannot_be_used_is_one_line(refused, monkeypatch
     if psutil.LINUX:
         monkeypatch.setattr(os, "posix_fallocate", full)
         assert "is full" in refused("dataset=synthetic", *TIGHT)
+
+
+def test_a_large_graph_is_passed_once_and_its_planted_faults_share_a_copy(job, monkeypatch):
+    monkeypatch.setattr("graphood.graph.LARGE", 1000)
+    options = ["dataset=synthetic", "dataset.num_nodes=2000", "method=fusion", "shift=none", "method.epochs=20"]
+    options.append("dataset.separation=5")
+    once = job(*options).run()
+    assert [row["auroc"] > 0.85 for row in once["planted"].values()] == [True] * 4
+    for module in ("model.training", "detect.fusion.detector"):
+        monkeypatch.setattr(f"graphood.{module}.settle", lambda *_: None)
+    again = job(*options).run()
+    assert (again["planted"], again["verdict"]) == (once["planted"], once["verdict"])

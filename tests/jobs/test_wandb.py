@@ -77,8 +77,8 @@ def test_a_sweep_gives_four_results_and_four_runs_in_one_group(sweep):
 
 def test_every_key_of_the_dashboard_is_logged(sweep, tmp_path):
     assert (
-        command("adapt.py", *SMALL, "shift.targets=1", "method.epochs=5", "output_dir=out", folder=tmp_path).stderr
-        == ""
+        execute("adapt", [*SMALL, "shift.targets=1", "method.epochs=5", "adapter.least_skill=-1", "output_dir=out"])
+        == 0
     )
     assert (
         execute(

@@ -23,7 +23,7 @@ def test_a_stored_model_opens_and_scores_as_it_did(path):
     if path.parent.name == "grasp":  # up to version 3 it knew a node by every bit of its features
         detector, graph = model.model.detector, model.model.read(UserTables(*tables))[0].graph
         known = torch.isin(detector.known, identities(graph, detector.loose_bits))
-        if known.any() and not known.all():
+        if not known.all() and torch.backends.cpu.get_cpu_capability() != "AVX512":
             pytest.skip("this processor rounds the features otherwise than the one that wrote the file")
     assert now["score"].tolist() == pytest.approx(then["score"].tolist(), abs=1e-3)
     assert now["prediction"].tolist() == model.adapt(*tables)["before"].tolist() == then["prediction"].tolist()

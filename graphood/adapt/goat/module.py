@@ -197,7 +197,7 @@ class GoatModule(Stepwise):
         chances = self.backbone.predict_projected(projected + self.backbone.project(offset), graph).softmax(dim=1)
         merit = float(torch.linalg.svdvals(chances[: graph.edges.typical].nan_to_num()).sum())
         if not self.kept or merit > self.kept["merit"]:
-            self.kept = {"merit": merit, "step": self.steps_taken, "prompt": deepcopy(self.prompt.state_dict())}
+            self.kept = {"merit": merit, "step": self.steps_taken, "prompt": deepcopy(dict(self.prompt.state_dict()))}
 
     def on_fit_end(self) -> None:
         if self.kept:

@@ -1,5 +1,7 @@
 """Synthetic shifts for judging a detector without test data."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import torch
@@ -43,7 +45,21 @@ def planted(development: Development, seed: int) -> Test:
         "spam edges": Damage("spam", PLANTED),
     }
 
+    if train.graph.is_large:
+        return Test((), _in_one_copy(faults, others, seed))
+
     def target(name: str) -> Target:
         return faults[name].scattered(others, stream(seed, name))
 
     return Test((), Deferred({name: partial(target, name) for name in faults}))
+
+
+def _in_one_copy(faults: Mapping[str, Perturbation], nodes: Nodes, seed: int) -> dict[str, Target]:
+    """The faults share out the changed nodes, so that a large graph is scored once and not for each."""
+    nodes = nodes[torch.from_numpy(stream(seed, "planted").permutation(len(nodes)))]
+    graph, count = nodes.graph, max(1, round(PLANTED * nodes.graph.num_nodes) // len(faults))
+    changed = {name: nodes[at * count : (at + 1) * count] for at, name in enumerate(faults)}
+    for name, fault in faults.items():
+        graph = fault.change_some(graph, changed[name].index, stream(seed, name))
+    graph, unchanged = replace(graph, name="planted"), nodes[len(faults) * count :]
+    return {name: Target((own.on(graph),), (unchanged.on(graph),)) for name, own in changed.items()}

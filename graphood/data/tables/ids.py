@@ -33,7 +33,9 @@ def only_numbers_rows(table: Table, at: int) -> bool:
     unnamed, indexed = UNNAMED.fullmatch(name := table.header[at]), name in table.index
     if unnamed and indexed:
         return True
-    return bool(unnamed or indexed or name in ("index", "level_0")) and _are_whole(table[at]) and _could_be_ids(table[at])
+    return (
+        bool(unnamed or indexed or name in ("index", "level_0")) and _are_whole(table[at]) and _could_be_ids(table[at])
+    )
 
 
 def id_texts(cells: Cells) -> pa.Array:

@@ -21,6 +21,7 @@ from graphood.detect.fusion.mixture import (
 )
 from graphood.detect.fusion.signals import MEASUREMENTS, Signals, sample
 from graphood.nn.backbones import Backbone, Forward
+from graphood.nn.settled import once, settle
 from graphood.options import Count, Positive, Weight
 
 SAMPLE = 4096  # nodes whose measurements are kept
@@ -76,7 +77,8 @@ class Fusion(Detector, kind="fusion"):
         measured = [self.signals(Forward(backbone, nodes.graph))[nodes.index] for nodes in development.validation]
         self.validation = sample(torch.cat(measured), SAMPLE, rng)
         self.signals.add_labelled(development.validation, rng)
-        measure = cache(lambda graph: self.signals(Forward(backbone, graph)))
+        settle(self.signals, (nodes.graph for nodes in development.train))
+        measure = cache(lambda graph: self._measure(Forward(backbone, graph)))
         self.source = sample(torch.cat([measure(nodes.graph) for nodes in development.train]), SAMPLE, rng)
         self.calibration = sample(torch.cat([measure(n.graph)[n.index] for n in development.calibration]), SAMPLE, rng)
 
@@ -84,7 +86,7 @@ class Fusion(Detector, kind="fusion"):
         return self.assess(forward).score
 
     def assess(self, forward: Forward) -> Assessment:
-        measured = self.signals(forward)
+        measured = self._measure(forward)
         z, source, validation, calibration = self._standardise(measured)
         local = [group[:, : len(LOCAL)] for group in (z, source, validation)]
         outliers = (outlying(local[0]) - outlying(local[1])).clamp(min=0)
@@ -101,6 +103,9 @@ class Fusion(Detector, kind="fusion"):
         return Assessment(
             own + level, (*(signal.reason for signal in SIGNALS), WHOLE_GRAPH), shares, bool(level > 1), level
         )
+
+    def _measure(self, forward: Forward) -> Tensor:
+        return once(self.signals, forward.graph, lambda: self.signals(forward))
 
     def _standardise(self, measured: Tensor) -> tuple[Tensor, ...]:
         """The signals of the scored nodes and of the three kept samples, as normal scores."""

@@ -13,6 +13,7 @@ from graphood.nn.mlp import mlp
 from graphood.options import Count, Isolated, Natural, Probability
 
 CHUNK = 4096  # nodes at a time through the MLP, which is wider than the backbone
+KNOTS = 2**15  # on a larger graph the MLP, which reads one number, is read off at so many and interpolated
 FEWEST = 30  # nodes, to show where a graph's bulk lies
 LOWEST, AVERAGED_OUT = 0.01, 0.1  # the floor's quantile after propagation; the least share that is below it before
 
@@ -68,7 +69,22 @@ class GoldDetector(Detector, kind="gold"):
         return self.mlp(energies.unsqueeze(-1))
 
     def transform(self, energies: Tensor) -> Tensor:
-        return torch.cat([energy(self(chunk)) for chunk in energies.split(CHUNK)]) if self.use_mlp else energies
+        if not self.use_mlp:
+            return energies
+        if len(energies) <= 4 * KNOTS or torch.is_grad_enabled():
+            return self._exactly(energies)
+        low, high = (float(quantile(energies[:: len(energies) // KNOTS], share)) for share in (0.001, 0.999))
+        table = self._exactly(torch.linspace(low, high, KNOTS, device=energies.device))
+        places = (energies - low).mul_((KNOTS - 1) / max(high - low, 1e-12)).clamp_(0, KNOTS - 1)
+        below, outside = places.long().clamp_(max=KNOTS - 2), (energies < low) | (energies > high)
+        return (
+            table[below]
+            .lerp_(table[below + 1], places - below)
+            .index_put_((outside,), self._exactly(energies[outside]))
+        )
+
+    def _exactly(self, energies: Tensor) -> Tensor:
+        return torch.cat([energy(self(chunk)) for chunk in energies.split(CHUNK)])
 
     def score(self, forward: Forward) -> Tensor:
         edges = forward.graph.edges
