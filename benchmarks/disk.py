@@ -1,7 +1,8 @@
 """Graphs past the memory limit. Each command runs once, and its own memory is sampled as it runs.
 
 python -m benchmarks.disk                  # `train` on 10 million nodes in 4 GiB, against a million in memory
-python -m benchmarks.disk 30000000 16 6    # so many nodes, features and neighbours, from folders of Parquet parts
+python -m benchmarks.disk 30000000 16 6    # so many nodes, features and neighbours, from folders of Parquet parts;
+                                           # options of the commands may follow
 """
 
 import json

@@ -16,7 +16,6 @@ from graphood.graph.spill import Spill
 from graphood.memory import address_space, free_bytes, own_bytes, require_memory
 
 A_NODE, A_FEATURE, AN_EDGE = 1200, 8, 72  # bytes that a job holds at its peak; a feature is of one node
-LARGE = 2**23, 2**26  # bytes; within these bounds, an array is large from a 128th of the limit on
 CPU = torch.device("cpu")
 
 
@@ -43,7 +42,7 @@ class Budget:
                 f" scratch_dir={self.folder} has {free / 2**30:,.1f} GiB free; name another, or {remedy}"
             )
         if scratch.get() is None:
-            store = Scratch(self.folder, max(LARGE[0], min((self.limit or self.left) // 128, LARGE[1])))
+            store = Scratch(self.folder, max(1, own_bytes() + self.left))
             self.ending.enter_context(scratch.set(store))
             self.ending.enter_context(Spill(store))
 

@@ -18,17 +18,23 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from graphood.errors import GraphoodError
+from graphood.memory import own_bytes
 
 BLOCK = 2**20  # entries at a time, where a whole array would be a temporary
+LARGE = 2**23, 2**26  # bytes; within these bounds, an array is large from a 128th of the limit on
 SPARES = 4  # freed maps that are kept, because writing to a used one is five times as fast
 
 
 class Scratch:
-    """The folder of a job that has gone past its memory. Arrays of `least` bytes or more belong there."""
+    """The folder of a job that has gone past its memory `limit`."""
 
-    def __init__(self, folder: Path, least: int) -> None:
-        self.folder, self.least = folder, least
+    def __init__(self, folder: Path, limit: int) -> None:
+        self.folder, self.limit, self.least = folder, limit, max(LARGE[0], min(limit // 128, LARGE[1]))
         self._spare: deque[mmap.mmap] = deque(maxlen=SPARES)
+
+    def takes(self, size: int) -> bool:
+        """Memory is faster, so arrays of a middling size may fill half of it. The rest is for passing needs."""
+        return size >= self.least and (10 * size > self.limit or 2 * (own_bytes() + size) > self.limit)
 
     def file(self) -> IO[bytes]:
         return TemporaryFile(dir=self.folder)

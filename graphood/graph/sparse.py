@@ -1,5 +1,6 @@
 """Sparse matrices in CSR form, with a fast product and gradients that stay sparse."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -61,6 +62,8 @@ class Pattern:
         return self._kept_rows if len(self.col) < MANY_ENTRIES else self._rows()
 
     def _rows(self) -> Tensor:
+        if len(self.col) < MANY_ENTRIES or self.shape[0] <= ROWS:
+            return torch.repeat_interleave(self.crow.diff(), output_size=len(self.col))
         rows = torch.empty_like(self.col)
         for block in disk.blocks(self.shape[0], ROWS):
             crow = self.crow[block.start : block.stop + 1]
@@ -131,10 +134,20 @@ class SparseMatrix:
         return (self @ self.values.new_ones(self.shape[1], 1)).squeeze(1)
 
     def scale_rows(self, scale: Tensor) -> SparseMatrix:
-        return SparseMatrix(self.pattern, self.values * scale.index_select(0, self.pattern.row))
+        return self._scaled(lambda pattern, rows: scale[rows].index_select(0, pattern.row))
 
     def scale_columns(self, scale: Tensor) -> SparseMatrix:
-        return SparseMatrix(self.pattern, self.values * scale.index_select(0, self.pattern.col))
+        return self._scaled(lambda pattern, _: scale.index_select(0, pattern.col))
+
+    def _scaled(self, factors: Callable[[Pattern, slice], Tensor]) -> SparseMatrix:
+        """`factors` has one for each entry of some rows. A large matrix needs no array but the result."""
+        if len(self.values) < MANY_ENTRIES or self.values.requires_grad:
+            return SparseMatrix(self.pattern, self.values * factors(self.pattern, slice(None)))
+        values, crow = self.values.new_empty(len(self.values)), self.pattern.crow
+        for rows in disk.blocks(self.shape[0], ROWS):
+            part = self.slice_rows(rows)
+            values[crow[rows.start] : crow[rows.stop]] = part.values * factors(part.pattern, rows)
+        return SparseMatrix(self.pattern, values)
 
 
 def _product(matrix: SparseMatrix, dense: Tensor) -> Tensor:

@@ -31,7 +31,9 @@ class Spill(TorchDispatchMode):
         kwargs = kwargs or {}
         if not _allocates(operator):
             return operator(*args, **kwargs)
-        if (like := self._foreseen(operator, args, kwargs)) is None or like.nbytes < self.scratch.least:
+        if (like := self._foreseen(operator, args, kwargs)) is not None and not self.scratch.takes(like.nbytes):
+            return operator(*args, **kwargs)
+        if like is None:
             result = operator(*args, **kwargs)
             return tuple(map(self._moved, result)) if isinstance(result, tuple) else self._moved(result)
         if operator.overloadpacket in UNSET:
@@ -63,7 +65,7 @@ class Spill(TorchDispatchMode):
         return torch.empty(0, dtype=like.dtype, device="cpu").set_(storage, 0, like.shape, like.stride())
 
     def _moved(self, result: Any) -> Any:
-        large = isinstance(result, Tensor) and _is_plain(result) and result.nbytes >= self.scratch.least
+        large = isinstance(result, Tensor) and _is_plain(result) and self.scratch.takes(result.nbytes)
         return self._mapped(_shape_of(result)).copy_(result) if large else result
 
 

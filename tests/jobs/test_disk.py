@@ -34,7 +34,7 @@ def small_blocks(monkeypatch):
     for name, value in {
         "graph.disk.BLOCK": 700,
         "graph.sparse.ROWS": 900,
-        "graph.budget.LARGE": (2**18, 2**18),
+        "graph.disk.LARGE": (2**18, 2**18),
         "data.tables.links.PART": 3000,
         "data.tables.table.PART": 3000,
         "data.tables.stacking.ENTRIES": 1,
@@ -85,11 +85,14 @@ def test_edges_in_blocks_on_disk_equal_dense_formulas(tmp_path_factory, seed, co
     largest = torch.zeros(144).scatter_reduce(0, edges.index[1] * 12 + edges.index[0], edges.weights, "amax")
     expected = largest.view(12, 12).maximum(largest.view(12, 12).T).fill_diagonal_(0)
     with pytest.MonkeyPatch.context() as patch, limited(1, tmp_path_factory.getbasetemp()):
-        patch.setattr(disk, "BLOCK", 7)
+        for name in ("disk.BLOCK", "sparse.ROWS", "sparse.MANY_ENTRIES"):
+            patch.setattr(f"graphood.graph.{name}", 5)
         make_room(10, "this", "do less")
         both, mask = edges.undirected(), edges.index[0] > 4
         assert torch.equal(both.adjacency().to_dense(), expected)
         assert torch.equal(both.looped().to_dense(), expected + torch.eye(12))
+        scale = (expected.sum(dim=1) + 1).rsqrt()
+        assert torch.allclose(both.symmetric().to_dense(), scale[:, None] * (expected + torch.eye(12)) * scale)
         assert torch.allclose(edges.adjacency() @ torch.eye(12), dense_adjacency(edges))
         assert torch.equal(selected(edges.index, mask), edges.index[:, mask])
         assert Edges(both.index, 12).is_symmetric
