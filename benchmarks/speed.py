@@ -24,14 +24,15 @@ def papers(yardstick: Path | None) -> None:
         report(f"GNNSafe on {dataset}, fit", plain["seconds.fit"], "released", peers.get(f"gnnsafe_{dataset}"), plain)
         report(f"fusion on {dataset}, fit", fused["seconds.fit"], "GNNSafe", plain["seconds.fit"], fused)
     task, key = ("dataset=twitch", "dataset.targets=[FR]"), "targets.FR.seconds"
-    adapters = {
-        "GTrans": "experiment=gtrans_paper",
-        "GOAT": "adapter=goat",
-        "align": "adapter=align",
-        "auto": "adapter=auto",
+    adapters = {  # the guards would leave this weak model alone, which takes no time
+        "GTrans": ["experiment=gtrans_paper"],
+        "GOAT": ["adapter=goat", "adapter.least_skill=-1"],
+        "align": ["adapter=align", "adapter.least_skill=-1"],
+        "refit": ["adapter=refit"],
+        "auto": ["adapter=auto"],
     }
     for name, adapter in adapters.items():
-        run = runs("adapt", *task, adapter)
+        run = runs("adapt", *task, *adapter)
         report(f"{name} on Twitch FR", run[key], "released GTrans", peers.get("gtrans_twitch_fr"), run)
 
 

@@ -21,6 +21,8 @@ def decide(status: str, checks: Sequence[Check], same_graph: bool, judgement: Ju
         return "adapt", "Accuracy has fallen, so use the adapted predictions, which adapter=auto adds"
     if status == "degraded" and judgement.is_measured:
         return "retrain", "Accuracy has fallen, so retrain with the new labels, and name this folder in previous="
+    if judgement.all_are_labelled:
+        return "retrain", "Retrain with the new labels: training had too few to tell whether this accuracy is a fall"
     if judgement.is_measured:
         return "label", "Label more nodes, to settle whether accuracy has fallen: score with a larger ask="
     why = "Accuracy has probably fallen" if status == "degraded" else "Accuracy may have fallen"

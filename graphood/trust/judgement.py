@@ -87,6 +87,11 @@ class Judgement:
         return int(self._drawn.sum()) + len(self._fresh) >= FEW_NEW
 
     @property
+    def all_are_labelled(self) -> bool:
+        known = self.labels if self.answers is None else self.labels.joined(self.answers)
+        return not self._population.index_fill(0, known.index, False).any()
+
+    @property
     def adapting_will_do(self) -> bool:
         """With answers, if those that were held out show it. Without, if our second opinion changes enough."""
         if self.answers is None:

@@ -61,6 +61,16 @@ def test_a_grown_export_passes_and_limits_can_be_set(model):
     assert model.score(*BROKEN["blanks age"], options={"checks.blanks": 0.3}).attrs["verdict"]["action"] == "none"
 
 
+def test_no_labels_are_asked_for_when_every_node_has_one(model):
+    predicted = model.score(NODES, EDGES)["prediction"]
+    wrong, actions = predicted.where(predicted == "music", "cooking").map({"music": "cooking", "cooking": "music"}), {}
+    for errors in range(30, 110, 10):
+        labelled = NODES.assign(topic=wrong.where(np.arange(len(NODES)) * 7 % 1000 < errors, predicted))
+        verdict = model.score(labelled, EDGES).attrs["verdict"]
+        actions[verdict["status"]] = verdict["action"]
+    assert actions == {"holds": "none", "unsure": "retrain", "degraded": "retrain"}
+
+
 def test_a_few_nodes_score_as_in_the_whole_graph_and_get_no_verdict(model):
     whole, chosen = model.score(NODES, EDGES), NODES["member"][-10:]
     few = model.score(NODES, EDGES, only=chosen)
