@@ -40,7 +40,7 @@ def sweep_charts(sweep: Sweep) -> Iterator[Figure]:
         panel.set_xticks(range(len(values)), map(literal, values))
         panel.set(xlabel=literal(key), ylabel=axis_label(sweep.figure))
     axes[0].legend(frameon=False, fontsize="small")
-    chart.suptitle("Each setting, with the others at their best validation figure", fontsize="medium")
+    chart.suptitle("Each setting, with the others held as in the best run", fontsize="medium")
     if any(len(through_best(key)) > 1 for key in ticks):  # a random search has no two trials on one line
         yield chart
     planes = {
@@ -67,7 +67,7 @@ def _heat_maps(ticks: dict[str, list[str]], planes: dict[Any, dict[Any, float]],
         panel.set(xlabel=literal(across), ylabel=literal(up))
         panel.grid(False)
     chart.colorbar(image, ax=axes, label=f"validation {axis_label(figure)}")
-    chart.suptitle("Each pair of settings, with the others at their best", fontsize="medium")
+    chart.suptitle("Each pair of settings, with the others held as in the best run", fontsize="medium")
     return chart
 
 
