@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import disk, overhead, parts, scale, start, steps, tables
+from benchmarks import disk, fitting, overhead, parts, scale, start, steps, tables
 from benchmarks.timing import report, runs
 from graphood.errors import GraphoodError, quiet_libraries
 
@@ -44,6 +44,7 @@ def main() -> None:
         "overhead": overhead.main,
         "parts": parts.main,
         "tables": tables.main,
+        "fitting": fitting.main,
         "scale": scale.main,
         "disk": disk.main,
     }

@@ -14,6 +14,7 @@ from graphood.data.shifts.perturbation import Perturbation
 from graphood.data.shifts.structure import StructureShift
 
 PLANTED = 0.05  # the share of nodes that get a fault
+MOST_SOUND = 500_000  # nodes to compare them with; more would only take longer to sort
 
 
 def probes(development: Development, seed: int) -> Test:
@@ -61,5 +62,5 @@ def _in_one_copy(faults: Mapping[str, Perturbation], nodes: Nodes, seed: int) ->
     changed = {name: nodes[at * count : (at + 1) * count] for at, name in enumerate(faults)}
     for name, fault in faults.items():
         graph = fault.change_some(graph, changed[name].index, stream(seed, name))
-    graph, unchanged = replace(graph, name="planted"), nodes[len(faults) * count :]
+    graph, unchanged = replace(graph, name="planted"), nodes[len(faults) * count :][:MOST_SOUND]
     return {name: Target((own.on(graph),), (unchanged.on(graph),)) for name, own in changed.items()}
