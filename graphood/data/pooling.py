@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
+import numpy as np
 import scipy.sparse
 import torch
 from torch import Tensor
@@ -30,7 +31,9 @@ def united(group: Sequence[Nodes]) -> tuple[Nodes, dict[str, int]]:
     *firsts, size = accumulate((graph.num_nodes for graph in graphs), initial=0)
     starts, whole = dict(zip(graphs, firsts, strict=True)), graphs[0]
     if len(graphs) > 1:
-        x = as_features(scipy.sparse.vstack([scipy.sparse.csr_array(as_array(graph.x)) for graph in graphs]))
+        parts = [as_array(graph.x) for graph in graphs]
+        is_sparse = any(map(scipy.sparse.issparse, parts))
+        x = as_features(scipy.sparse.vstack([*map(scipy.sparse.csr_array, parts)]) if is_sparse else np.vstack(parts))
         index = torch.cat([graph.edges.index + starts[graph] for graph in graphs], dim=1)
         whole = Graph(x.to(whole.device), Edges(index, size, torch.cat([graph.edges.weights for graph in graphs])))
     index, y = torch.cat([nodes.index + starts[nodes.graph] for nodes in group]), torch.cat([n.y for n in group])

@@ -19,6 +19,7 @@ from graphood.data.scenario import Development
 from graphood.data.split import lots
 from graphood.errors import GraphoodError
 from graphood.graph import Graph
+from graphood.graph.features import joined
 from graphood.nn.backbones import Backbone
 from graphood.nn.convex import log_odds, picked, temperatures
 from graphood.trust.quality import by_class, figures
@@ -66,10 +67,12 @@ class Classified:
 def classify(backbone: Backbone, development: Development, spare: Sequence[Nodes] | None) -> Classified:
     """With `spare`, the labels that the backbone and the detector leave, there is a committee."""
     seen, unseen = (*development.train, *development.validation), (*development.calibration, *(spare or ()))
-    graphs = list(dict.fromkeys(nodes.graph for nodes in (*seen, *unseen)))
+    homophily = _homophily((*seen, *unseen))
+    # A backbone alone needs no graph but those of its held-out nodes, and joining large ones would copy them.
+    seen = () if spare is None and unseen else seen
     labelled, starts = united((*seen, *unseen))
     honest = torch.arange(len(labelled), device=labelled.y.device) >= sum(map(len, seen))
-    logits, homophily = torch.cat([backbone(graph) for graph in graphs]), edge_agreement(class_ends([labelled]))
+    logits = torch.cat([backbone(graph) for graph in dict.fromkeys(nodes.graph for nodes in (*seen, *unseen))])
     committee, rows = None, dict[str, Any]()
     if spare is None:
         labelled = labelled[honest]
@@ -104,6 +107,11 @@ def classify(backbone: Backbone, development: Development, spare: Sequence[Nodes
     measured |= {} if given is None else {"bare_predictions": bare_share(given)}
     held_out = HeldOut(starts, labelled.index.cpu(), y.cpu(), shown[labelled.index].cpu())
     return Classified(committee, usual, risk, held_out, measured, doubtful, pool)
+
+
+def _homophily(group: Sequence[Nodes]) -> float:
+    graphs = dict.fromkeys(nodes.graph for nodes in group)
+    return edge_agreement(joined([class_ends([n for n in group if n.graph is one]).T for one in graphs]).T)
 
 
 def _doubtful(labelled: Nodes, held: Tensor, names: Sequence[str]) -> list[dict[str, Any]]:
