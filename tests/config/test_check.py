@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from itertools import zip_longest
 
 import pytest
 
@@ -68,9 +69,11 @@ def test_a_search_grid_is_checked(refused):
 @pytest.mark.parametrize("entry", ["train", "adapt"])
 def test_every_config_file_composes(job, entry):
     required = {"csv": ["dataset.nodes=a", "dataset.edges=b"], "pyg": ["dataset.data._target_=builtins.list"]}
-    for group in ("dataset", "method", "logger", "backbone"):
-        for name in choices(group):
-            assert job(f"{group}={name}", *required.get(name, []), entry=entry).description.choices[group] == name
+    for groups in (("dataset", "backbone"), ("method", "logger")):  # two at a time, since composing is slow
+        for names in zip_longest(*map(choices, groups)):
+            chosen = {group: name for group, name in zip(groups, names, strict=True) if name}
+            composed = job(*map("=".join, chosen.items()), *required.get(names[0], []), entry=entry)
+            assert chosen.items() <= composed.description.choices.items()
     assert len(job("dataset=fb100", "experiment=fb100_paper", entry=entry).dataset.schools) == 18
 
 
