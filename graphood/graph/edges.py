@@ -147,9 +147,9 @@ class Edges:
         if self.weight is not None:
             weight = torch.zeros(len(keys), dtype=self.weight.dtype, device="cpu")
             for part, block in parts:
-                order = np.flatnonzero(part[0] != part[1])
-                order = order[_keys(part)[order].argsort()]  # a search for sorted keys stays in the cache
-                places = torch.from_numpy(keys.searchsorted(_keys(part)[order]))
+                own, order = _keys(part), np.flatnonzero(part[0] != part[1])
+                order = order[own[order].argsort()]  # a search for sorted keys stays in the cache
+                places = torch.from_numpy(keys.searchsorted(own[order]))
                 weight.scatter_reduce_(0, places, self.weight[block].cpu()[torch.from_numpy(order)], "amax")
         index = disk.empty((2, len(keys)), np.int64)
         np.right_shift(keys, 32, out=index[0])

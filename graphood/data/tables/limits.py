@@ -3,6 +3,7 @@
 import mmap
 from collections.abc import Iterable
 from pathlib import Path
+from typing import IO
 
 import pyarrow as pa
 
@@ -33,8 +34,7 @@ def gathered(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> pa.Table:
         with pa.ipc.new_stream(file, schema) as writer:
             for batch in batches:
                 writer.write_batch(batch)
-        file.flush()
-        return pa.ipc.open_stream(pa.py_buffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))).read_all()
+        return pa.ipc.open_stream(_written(file)).read_all()
 
 
 def unpacked(path: Path, codec: str) -> pa.Buffer:
@@ -52,5 +52,10 @@ def unpacked(path: Path, codec: str) -> pa.Buffer:
             while block := stream.read(2**26):
                 file.write(block)
                 limit(path, file.tell(), MOST_UNPACKED, "bytes once unpacked")
-            file.flush()
-            return pa.py_buffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file.tell() else b"")
+            return _written(file)
+
+
+def _written(file: IO[bytes]) -> pa.Buffer:
+    """A map of what was written to the file, which outlives it."""
+    file.flush()
+    return pa.py_buffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file.tell() else b"")
